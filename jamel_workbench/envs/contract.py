@@ -13,8 +13,9 @@ from typing import Any, ClassVar, Self
 import gymnasium
 
 from ..records.errors import JamelError
+from ..records.failure import Diagnosis
 from ..records.observation import Observation
-from ..records.step import Outcome, Task
+from ..records.step import Outcome, Task, Transition
 
 # %% ../../nbs/envs/contract.ipynb #dc372634
 class Env(gymnasium.Env[Observation, str], ABC):
@@ -91,6 +92,7 @@ class World(ABC):
     threaded: ClassVar[bool] = False  # its steps mostly wait, so threads overlap them
     has_expert: ClassVar[bool] = False  # its environments give `advice`
     instructions: ClassVar[str] = ""  # the aim and the action syntax, for an agent that reads
+    open_ended: ClassVar[bool] = False  # it pays for novelty and has no goal, so to fail is to stall
     failure_modes: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod
@@ -108,6 +110,10 @@ class World(ABC):
                 if task.name == target:
                     return task
         raise JamelError(f"{self.name} has no task {target!r}. Leave it out to use a whole split.")
+
+    def diagnose(self, transitions: Sequence[Transition]) -> Diagnosis | None:
+        """Why a failed episode failed, if by a mode that only this world can see. Else the general detectors say."""
+        return None
 
     def options(self) -> dict[str, Any]:
         """The JSON with which `open_world` builds this world again. A run stores it, so it holds no secret."""

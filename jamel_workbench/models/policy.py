@@ -117,6 +117,10 @@ class Policy(nn.Module, ABC, Generic[Input]):
     ) -> Tensor:
         """The mean supervised loss of `predict`, against the states that really followed."""
 
+    def write(self, prompts: Sequence[str], limit: int, opening: str = "") -> list[str] | None:
+        """The likeliest `limit` tokens of each reply, after its `opening`. None if this policy cannot write."""
+        return None
+
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}
 

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 from .code import Counts
+from .failure import Failure
 from .step import Finding, Task
 
 FORMAT_VERSION = 1
@@ -75,6 +76,7 @@ class End(BaseModel):
     reason: StopReason
     success: bool | None = None
     error: str = ""  # why it crashed
+    failure: Failure | None = None  # in an RL run, why it fell short
 
 # %% ../../nbs/records/run.ipynb #4f3d9651
 class Summary(BaseModel):

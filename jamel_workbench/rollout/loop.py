@@ -31,6 +31,8 @@ class Plan:
     task: Task
     seed: int = 0  # the environment's
     branch: int = 0  # rollouts that differ only in this meet the same environment, and draw their actions apart
+    prefix: tuple[str, ...] = ()  # its first actions, which the agent remembers but does not choose
+    steps: int | None = None  # its own limit, prefix included, if that is below the budget's
 
     def __post_init__(self) -> None:
         if self.seed < 0:
@@ -117,7 +119,7 @@ class _Lane:
             return "crashed"
         if self.outcome.success is not None:
             return "finished"
-        if self.steps == steps:
+        if self.steps in (steps, self.plan.steps):
             return "steps"
         return "seconds" if seconds and self.seconds >= seconds else None
 
@@ -132,7 +134,9 @@ Spread = Callable[..., Iterable[Any]]  # `map`, on threads or not
 
 def _advance(lanes: Sequence[_Lane], agent: Agent[Any], labelled: bool, spread: Spread) -> list[Stepped]:
     started = time.perf_counter()
-    decisions = agent.act([lane.mind for lane in lanes], [lane.env.observation for lane in lanes])
+    free = [lane for lane in lanes if lane.steps >= len(lane.plan.prefix)]
+    chosen = iter(agent.act([lane.mind for lane in free], [lane.env.observation for lane in free]) if free else ())
+    decisions = [next(chosen) if lane in free else Decision(lane.plan.prefix[lane.steps]) for lane in lanes]
     thinking = time.perf_counter() - started
     results = spread(lambda lane, decision: lane.step(decision, labelled), lanes, decisions)
     moved = [(lane, result) for lane, result in zip(lanes, results, strict=True) if result]

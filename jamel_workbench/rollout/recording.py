@@ -35,7 +35,7 @@ class Recorder:
         self._numbers[event.index] = number
 
     def __call__(self, event: Event, **extra: Any) -> Step | None:
-        """Writes `event`. `extra` goes to `RunWriter.step`."""
+        """Writes `event`. `extra` goes to `RunWriter.step`, or into the `End`."""
         if isinstance(event, Began):
             self._begin(event)
         elif isinstance(event, Ended):
@@ -43,7 +43,7 @@ class Recorder:
                 self._begin(Began(event.index, event.plan, Observation("", (), state=""), Outcome()))
             error = (str(event.error) or type(event.error).__name__) if event.error else ""
             number = self._numbers.pop(event.index)
-            self._writer.end(End(rollout=number, reason=event.reason, success=event.success, error=error))
+            self._writer.end(End(rollout=number, reason=event.reason, success=event.success, error=error, **extra))
         else:
             number = self._numbers[event.index]
             return self._writer.step(number, event.transition, event.seconds, event.memory, event.advice, **extra)
