@@ -17,6 +17,7 @@ from ..records.errors import JamelError
 # %% ../../nbs/cli/main.ipynb #2ff9b0b7
 COMMAND_MODULES = (
     "play",  # explore, collect
+    "apps",  # apps list, apps fetch
 )
 
 
