@@ -19,7 +19,7 @@ from pathlib import Path
 import numpy as np
 from cachetools import LRUCache
 
-from . import parsing
+from . import counters, parsing, syntax
 from .parsing import Parsed, Table, tabulate
 from ..settings import load_settings
 
@@ -30,7 +30,8 @@ _MOST_SAVED = 400  # files
 
 @cache
 def _parser_digest() -> str:
-    return hashlib.sha256(f"{inspect.getsource(parsing)}{version('tree-sitter-javascript')}".encode()).hexdigest()[:12]
+    code = [inspect.getsource(module) for module in (syntax, counters, parsing)]
+    return hashlib.sha256(f"{code}{version('tree-sitter-javascript')}".encode()).hexdigest()[:12]
 
 
 def _save(table: Table, path: Path) -> None:
