@@ -15,6 +15,7 @@ from ..records.errors import JamelError, unknown
 # %% ../../nbs/envs/catalog.ipynb #532393c4
 WORLDS = {
     "web": "jamel_workbench.envs.web.world:WebWorld",
+    "map": "jamel_workbench.envs.maps.world:MapWorld",
 }
 
 

@@ -27,6 +27,7 @@ class RunInfo(BaseModel):
     env: str = "web"
     seed: int = 0
     budget: int | None = None  # the steps or updates planned
+    instructions: str = ""  # what the world tells an agent that reads
     options: dict[str, Any] = {}  # whatever else it takes to do the same again; never a secret
     started: float = 0.0  # seconds since 1970
 

@@ -77,7 +77,9 @@ def record(
                 if len(crashes) == len(plans) and writer is None:
                     break
             if writer is None:
-                writer = stack.enter_context(RunWriter(out, info))
+                writer = stack.enter_context(
+                    RunWriter(out, info.model_copy(update={"instructions": world.instructions}))
+                )
                 recorder = Recorder(writer, agent.name)
             if (step := recorder(event)) and watch:
                 watch(step, writer.summary)
