@@ -126,8 +126,7 @@ class Program:
         heads = ["for (let i = 0; i < 2; i++) ", "for (const each of [1, 2]) ", "while (coin()) ", "do "]
         head = self.random.choice(heads)
         self.write(head)
-        # V8 credits what follows a loop as soon as the loop suspends, a limit that the manual states.
-        self.block(depth, allowed - {"pause"} | {"break", "continue"})
+        self.block(depth, allowed | {"break", "continue"})
         self.write(" while (coin());" if head == "do " else "")
 
     def switch(self, depth, allowed, _):
@@ -135,14 +134,14 @@ class Program:
         for label in ("case 0:", "case 1:", "default:"):
             mark = self.fresh()
             self.write(label, ("branches", mark))
-            self.body(depth, allowed - {"pause"} | {"break"}, mark, leave=True)
+            self.body(depth, allowed | {"break"}, mark, leave=True)
         self.write("}")
 
     def attempt(self, depth, allowed, _):
         self.write("try ")
-        self.block(depth, allowed - {"pause"} | {"throw 1"})
+        self.block(depth, allowed | {"throw 1"})
         self.write(" catch (error) ")
-        self.block(depth, allowed - {"pause"})
+        self.block(depth, allowed)
 
     def define(self, depth, _, __):
         before, head, after, allowed = self.random.choice(
