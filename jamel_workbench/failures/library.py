@@ -69,5 +69,5 @@ class Library(BaseModel):
     def draw(self, tasks: Sequence[str], rng: np.random.Generator) -> tuple[str, Entry | None]:
         """A task, with the entry that it was retrieved by, if any."""
         filed, chances = self._retrieve()
-        uniform = tasks[rng.integers(len(tasks))]
+        uniform = tasks[int(rng.integers(len(tasks)))]
         return filed[rng.choice(len(filed), p=chances)] if rng.random() >= FLOOR and filed else (uniform, None)

@@ -65,7 +65,7 @@ def group_states(states: Sequence[State], threshold: float = 0.9) -> list[int]:
     for state in states:
         texts = contexts[state.context]
         texts[state.key] = min(state.text, texts.get(state.key, state.text))  # one text a key, whatever the order
-    numbers, used = {}, 0
+    numbers, used = dict[tuple[Hashable, str], int](), 0
     for context, texts in contexts.items():
         count, labels = 1, [0]
         if len(texts) > 1:
