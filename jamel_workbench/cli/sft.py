@@ -17,7 +17,6 @@ from jamel_workbench.cli.app import (
     NeededOut,
     Preset,
     Resume,
-    Seed,
     StartFrom,
     Trackers,
     Updates,
@@ -28,8 +27,8 @@ from jamel_workbench.cli.app import (
 # %% ../../nbs/cli/sft.ipynb #8266e0a9
 @train.command()
 def sft(
-    data: Annotated[list[Path], typer.Argument(help="Run folders, or folders that hold them.")],
     out: NeededOut,
+    data: Annotated[list[Path] | None, typer.Argument(help="Run folders, or folders that hold them.")] = None,
     preset: Preset = None,
     start: StartFrom = None,
     updates: Updates = None,
@@ -37,7 +36,7 @@ def sft(
     learning_rate: LearningRate = None,
     validation: Annotated[float | None, typer.Option(help="The share of apps held out.")] = None,
     sharpness: Annotated[float | None, typer.Option(help="Above 1, be more decisive than the advice.")] = None,
-    seed: Seed = 0,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same agent.")] = None,
     tracker: Trackers = None,
     resume: Resume = False,
     as_json: AsJson = False,
@@ -47,7 +46,7 @@ def sft(
 
     with progress_bar("Training", updates or SftConfig().updates) as show:
         summary = train_sft(
-            data,
+            data or (),
             out=out,
             preset=preset,
             start=start,

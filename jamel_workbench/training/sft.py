@@ -18,12 +18,13 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
+from ..models.checkpoint import load_policy
 from ..models.policy import Policy, Spec
 from ..records.errors import JamelError
 from ..records.run import RunInfo, Summary
 from ..settings import checked
 from .samples import Sample, held_out_families, open_runs, run_samples
-from .trainer import TrainConfig, Trainer, check_out, starting_policy
+from .trainer import TrainConfig, Trainer, check_out, earlier_options, starting_policy
 
 # %% ../../nbs/training/sft.ipynb #026df119
 class SftConfig(TrainConfig):
@@ -114,7 +115,7 @@ def fit(trainer: Trainer, config: SftConfig, samples: Sequence[Sample], watch: W
 
 # %% ../../nbs/training/sft.ipynb #8a5f8144
 def train_sft(
-    data: str | Path | Sequence[str | Path],
+    data: str | Path | Sequence[str | Path] = (),
     *,
     out: str | Path,
     preset: str | Spec | None = None,
@@ -123,14 +124,23 @@ def train_sft(
     watch: Watcher | None = None,
     **options: Any,
 ) -> Summary:
-    """Trains `preset`, or the checkpoint `start`, on the runs in `data`. `options` are those of `SftConfig`."""
-    config = checked(SftConfig, options, "option")
+    """Trains `preset`, or the checkpoint `start`, on the runs in `data`. `options` are those of `SftConfig`.
+
+    On resuming, whatever is left out is as it was.
+    """
     check_out(out, resume)
-    runs = open_runs([data] if isinstance(data, str | Path) else data)
-    policy = starting_policy(start, preset, config.seed)
+    earlier = earlier_options(out)
+    given = {name: value for name, value in options.items() if value is not None}
+    config = checked(SftConfig, earlier.get("config", {}) | given, "option")
+    folders = [data] if isinstance(data, str | Path) else data or earlier.get("data", ())
+    if not folders:
+        raise JamelError("There is nothing to train on. Name a folder that jamel collect wrote.")
+    runs = open_runs(folders)
+    policy = load_policy(out) if earlier and not (start or preset) else starting_policy(start, preset, config.seed)
     if not (samples := [sample for run in runs for sample in run_samples(policy, run)]):
         raise JamelError("No step in those runs led to a reward, so there is nothing to learn. Collect more.")
-    inputs = {"from": start and str(start), "samples": len(samples)}
+    origin = str(start) if start else earlier.get("from")
+    inputs = {"data": [str(Path(folder).resolve()) for folder in folders], "from": origin, "samples": len(samples)}
     info = RunInfo(kind="sft", agent=str(out), target=runs[0].info.target, env=runs[0].info.env, options=inputs)
     with Trainer(policy, config, info.model_copy(update={"seed": config.seed}), out, resume) as trainer:
         fit(trainer, config, samples, watch)

@@ -6,6 +6,7 @@ import torch
 from safetensors.torch import load_file
 from switchboard import BUTTONS, Switchboards
 
+from jamel_workbench.analysis.influence import probe, read_report
 from jamel_workbench.models.checkpoint import build_policy, load_policy
 from jamel_workbench.records.errors import JamelError
 from jamel_workbench.rollout.collect import collect
@@ -70,7 +71,7 @@ def test_resuming_gives_what_an_unbroken_run_gives(data, tmp_path, interruption)
     with pytest.raises(KeyboardInterrupt) if interruption == "interrupt" else nullcontext():
         train_sft(data, out=tmp_path / "broken", updates=6, watch=interrupt, checkpoint_seconds=0)
     assert Run(tmp_path / "broken").status == "stopped"
-    train_sft(data, out=tmp_path / "broken", updates=6, resume=True)
+    train_sft(out=tmp_path / "broken", resume=True)
     whole, resumed = (load_file(tmp_path / name / "weights.safetensors") for name in ("whole", "broken"))
     assert all(torch.equal(whole[name], resumed[name]) for name in whole)
     assert [line["update"] for line in Run(tmp_path / "broken").metrics] == list(range(7))
@@ -81,7 +82,7 @@ def test_a_run_is_neither_overwritten_nor_resumed_differently(data, trained):
     with pytest.raises(JamelError, match="--resume"):
         train_sft(data, out=trained)
     with pytest.raises(JamelError, match="sharpness"):
-        train_sft(data, out=trained, updates=40, resume=True)
+        train_sft(data, out=trained, sharpness=3, resume=True)
 
 
 def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(data, tmp_path, monkeypatch):
@@ -99,3 +100,17 @@ def test_a_loss_that_is_not_finite_keeps_the_last_checkpoint(data, tmp_path, mon
 def test_a_folder_without_runs_names_the_command(tmp_path):
     with pytest.raises(JamelError, match="jamel collect"):
         train_sft(tmp_path, out=tmp_path / "out")
+
+
+def test_removing_the_memory_of_a_switch_changes_the_decision(trained, tmp_path):
+    explore("unseen", trained, env=Switchboards(), steps=40, out=tmp_path / "run")
+    report = probe(tmp_path / "run", step=BUTTONS - 1, out=tmp_path / "probe")
+    assert report == read_report(tmp_path / "probe")
+    recorded = Run(tmp_path / "run").transition(Run(tmp_path / "run").steps[BUTTONS - 2]).decision
+    assert report.probability == pytest.approx(math.exp(recorded.log_prob), abs=1e-3)
+    assert report.probability > 2 * report.without_memory
+    assert [removal.step for removal in report.removals] == list(range(1, BUTTONS - 1))
+    assert max(removal.shift for removal in report.removals) > 0.1
+    assert [each.name for each in report.probes] == ["outcome"]
+    with pytest.raises(JamelError, match="steps 1 to 40"):
+        probe(tmp_path / "run", step=41)
