@@ -22,12 +22,22 @@ from ..records.run import FORMAT_VERSION
 from ..store.layout import write_whole
 
 # %% ../../nbs/models/checkpoint.ipynb #7ef355c9
+def _generating(base: str, compressor: str = "", **options: Any) -> Spec:
+    return Spec(kind="generating", compressor=compressor or base, base=base, options=options)
+
+
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 PRESETS = {
     "cpu": Spec(kind="slot", compressor=MINILM, base=MINILM),
+    "lm": _generating("HuggingFaceTB/SmolLM2-135M-Instruct", prompt_tokens=940),
+    "vlm": _generating("HuggingFaceTB/SmolVLM-256M-Instruct", prompt_tokens=940),
+    "paper": _generating("Qwen/Qwen2.5-VL-7B-Instruct", "Qwen/Qwen3-VL-2B-Instruct", prompt_tokens=3072),
+    **{f"qwen-{size.lower()}": _generating(f"Qwen/Qwen2.5-{size}-Instruct") for size in ("1.5B", "3B", "7B")},
 }
 POLICY_CLASSES = {
     "slot": "jamel_workbench.models.slots.policy:SlotPolicy",
+    "generating": "jamel_workbench.models.generating.policy:GeneratingPolicy",
+    "authors": "jamel_workbench.models.generating.authors:AuthorsPolicy",
 }
 
 
@@ -82,8 +92,12 @@ def load_weights(policy: Policy[Any], weights: dict[str, torch.Tensor], source: 
 
 
 def load_policy(folder: str | Path) -> Policy[Any]:
-    """The policy that a checkpoint holds."""
+    """The policy that a checkpoint holds: one of ours, or one in the layout of JAMEL's authors."""
     folder = Path(folder)
+    if (folder / "model.json").is_file() and not (folder / SPEC_FILE).exists():
+        from jamel_workbench.models.generating.authors import authors_spec
+
+        return build_policy(authors_spec(folder))
     spec = read_spec(folder)
     try:
         weights = load_file(folder / WEIGHTS_FILE)
