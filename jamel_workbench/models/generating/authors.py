@@ -34,7 +34,7 @@ def authors_spec(folder: Path) -> Spec:
 
 
 def read_aligner(actor: Path, compressor: str) -> dict[str, Tensor]:
-    described, tensors = actor / "memory_augment_config.json", {}
+    described, tensors = actor / "memory_augment_config.json", dict[str, Tensor]()
     try:
         narrow = json.loads(described.read_bytes())["memory_hidden_size"]
     except (OSError, ValueError, KeyError, TypeError) as error:

@@ -42,7 +42,7 @@ class Backbone(nn.Module):
         config, tokenizer = load_config(name), load_tokenizer(name)
         self.name, self.model = name, load_model(name, auto_class(config, name, writes), **loading)
         family = family_of(config, name)
-        self.prompter = Prompter(tokenizer, family and Eyes(name, self.model.base_model, family), flat)
+        self.prompter = Prompter(tokenizer, Eyes(name, self.model.base_model, family) if family else None, flat)
         self.context: int = self.text.config.max_position_embeddings
         self.causal = any(getattr(module, "is_causal", False) for module in self.text.modules())
         self.text.set_attn_implementation(PACKED)

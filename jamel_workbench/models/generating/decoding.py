@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Menu', 'menu_of', 'menu_log_probs', 'token_log_probs', 'Draft', 'draw_tokens', 'end_tokens', 'write_drafts',
-           'chain_log_probs', 'answer', 'action_menu']
+           'chain_log_probs', 'answer', 'action_menu', 'draw_action']
 
 # %% ../../../nbs/models/generating/decoding.ipynb #7ce143fb
 from collections import defaultdict
@@ -18,7 +18,7 @@ from torch import Tensor
 from .backbone import Align, Backbone
 from .packing import Tail
 from .prompts import Prompt
-from ..policy import Sampling
+from ..policy import Sampling, draw
 
 # %% ../../../nbs/models/generating/decoding.ipynb #ba8bcb60
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ def menu_log_probs(backbone: Backbone, menu: Menu, states: Tensor, temperature: 
     """The log-probability of each action, from the states that `Backbone.read` gave for the menu's tail."""
     head = backbone.model.get_output_embeddings()
     (rows, tokens, forks, places), (actions, steps) = menu.edges.to(states.device), menu.routes.to(states.device)
-    logits = (states[rows].float() * head.weight[tokens].float()).sum(-1)
+    logits: Tensor = (states[rows].float() * head.weight[tokens].float()).sum(-1)
     logits = logits if head.bias is None else logits + head.bias[tokens]
     shape = (menu.edges[2:].amax(1) + 1).tolist() if len(tokens) else [0, 1]
     table = logits.new_full(shape, -torch.inf).index_put((forks, places), logits / temperature)
@@ -151,9 +151,14 @@ def answer(action: str) -> str:
     return f"<action>{action}</action>"
 
 
-def action_menu(backbone: Backbone, actions: Sequence[str]) -> tuple[Menu, list[int]]:
-    """The menu of `actions`, and each one's place in it."""
+def action_menu(backbone: Backbone, actions: Sequence[str], opening: str = "") -> tuple[Menu, list[int]]:
+    """The menu of `actions` as they would follow `opening`, and each one's place in it."""
     places = dict[tuple[int, ...], int]()
-    paths = backbone.prompter.tokens([answer(action) for action in actions])
+    paths = backbone.prompter.tokens([opening + answer(action) for action in actions])
     order = [places.setdefault((*path, backbone.prompter.tokenizer.eos_token_id), len(places)) for path in paths]
     return menu_of(list(places)), order
+
+
+def draw_action(log_probs: Tensor, rng: np.random.Generator, sampling: Sampling) -> int:
+    """A place in a menu. The temperature has already been applied at each fork; top-p cuts whole actions."""
+    return draw(log_probs, rng, Sampling(float(sampling.temperature > 0), sampling.top_p))[0]

@@ -23,7 +23,8 @@ from ..pretrained import best_device, load_part
 from ...records.errors import JamelError
 
 # %% ../../../nbs/models/generating/vision.ipynb #0e620b22
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 CACHE_BYTES = 2**29
 
 
