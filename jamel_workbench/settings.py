@@ -31,6 +31,12 @@ class Settings(BaseSettings):
     cache: Folder = Field(default_factory=lambda: user_cache_path("jamel"))  # holds the suite's apps
     data: Folder = Field(default_factory=lambda fields: fields["cache"] / "data")  # holds the text benchmarks
     port: int = Field(default=7860, ge=1, le=65535)  # the dashboard's
+    scalewob: Folder | None = None  # an unpacked ScaleWoB folder, whose apps then are the suite
+    model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"  # of the prompted agents: a hub name, a folder or an endpoint's
+    endpoint: str = ""  # an OpenAI-compatible API's address; without one the model runs here
+    request: str = '{"temperature": 0.8, "top_p": 0.9}'  # JSON fields added to each request to it
+    context_tokens: int = Field(default=100_000, ge=1024)  # a prompted agent's longest conversation
+    reply_tokens: int = Field(default=192, ge=1, le=4096)  # a local model's longest reply
 
 # %% ../nbs/settings.ipynb #b6211b92
 Model = TypeVar("Model", bound=BaseModel)

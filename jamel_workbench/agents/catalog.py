@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from .contract import Agent
+from .prompted import PROMPTED, prompted_agent
 from .scripted import ExpertAgent, RandomAgent, UntriedAgent
 from ..envs.contract import World
 from ..records.errors import JamelError, unknown
@@ -18,7 +19,7 @@ from ..records.errors import JamelError, unknown
 # %% ../../nbs/agents/catalog.ipynb #40c7ad95
 SHIPPED = Path(str(files("jamel_workbench") / "shipped"))
 SCRIPTED: dict[str, type[Agent[Any]]] = {"random": RandomAgent, "untried": UntriedAgent, "expert": ExpertAgent}
-AGENTS = ("jamel", *SCRIPTED)
+AGENTS = ("jamel", *SCRIPTED, *PROMPTED)
 
 
 def checkpoint_folder(name: str | Path) -> Path:
@@ -42,4 +43,4 @@ def load_agent(agent: str | Path | Agent[Any], world: World, memory: str = "late
         raise JamelError(f"The agent {name!r} has no latent memory. Leave out --memory, or choose a trained agent.")
     if name == "expert" and not world.has_expert:
         raise JamelError(f"The {world.name} environment has no expert. Choose another agent.")
-    return SCRIPTED[name]()
+    return prompted_agent(name) if name in PROMPTED else SCRIPTED[name]()

@@ -38,3 +38,7 @@ class Agent(ABC, Generic[Mind]):
     def observe(self, minds: Sequence[Mind], transitions: Sequence[Transition]) -> Sequence[NDArray[Any] | None]:
         """Learns what came of each decision, and returns the memory vector that it added, if any."""
         return [None] * len(minds)
+
+    def options(self) -> dict[str, Any]:
+        """What its name leaves unsaid. A run stores it, so it holds no secret."""
+        return {}

@@ -117,7 +117,8 @@ WINDOW_STEPS, NOTE_CHARACTERS = 5, 2000
 
 class WindowAgent(ReactAgent):
     FORMAT = (
-        f"You see only your last {WINDOW_STEPS} steps, and your notes. First reason briefly between <think> and </think>. "
+        f"You see only your last {WINDOW_STEPS} steps, and your notes. "
+        "First reason briefly between <think> and </think>. "
         "Then rewrite your notes between <notes> and </notes>: what is done, and what is left to try. "
         "Then give exactly one action between <action> and </action>."
     )

@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['app', 'train', 'Targets', 'RunFolder', 'EnvName', 'Steps', 'Seconds', 'Seed', 'Out', 'NeededOut', 'AsJson', 'Preset',
-           'StartFrom', 'Updates', 'LearningRate', 'Trackers', 'Resume', 'progress_bar', 'watching']
+           'Model', 'StartFrom', 'Updates', 'LearningRate', 'Trackers', 'Resume', 'changed_preset', 'progress_bar',
+           'watching']
 
 # %% ../../nbs/cli/app.ipynb #55e0ef8f
 from collections.abc import Callable, Iterator
@@ -15,6 +16,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from jamel_workbench.models.policy import Spec
     from jamel_workbench.records.run import Step, Summary
 
 # %% ../../nbs/cli/app.ipynb #4beaf98c
@@ -38,12 +40,23 @@ Out = Annotated[Path | None, typer.Option(help="The run folder.  [default: a new
 NeededOut = Annotated[Path, typer.Option("--out", help="The run folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print only JSON on standard output.")]
 
-Preset = Annotated[str | None, typer.Option(help="The untrained model: cpu, lm, vlm or paper.  [default: cpu]")]
+Preset = Annotated[
+    str | None, typer.Option(help="The untrained model: cpu, lm, vlm, paper or qwen-7b.  [default: cpu]")
+]
+Model = Annotated[list[str] | None, typer.Option(metavar="NAME=VALUE", help="Change the preset: base=FOLDER, say.")]
 StartFrom = Annotated[str | None, typer.Option("--from", help="Start from this checkpoint, or from jamel.")]
 Updates = Annotated[int | None, typer.Option(help="Updates in all.")]
 LearningRate = Annotated[float | None, typer.Option(help="The peak learning rate.")]
 Trackers = Annotated[list[str] | None, typer.Option(help="Also log to tensorboard, wandb or trackio.")]
 Resume = Annotated[bool, typer.Option("--resume", help="Go on from the folder's last checkpoint.")]
+
+
+def changed_preset(preset: str | None, model: list[str] | None) -> "str | Spec | None":
+    from jamel_workbench.models.checkpoint import preset_spec
+    from jamel_workbench.settings import load_settings
+
+    changes = dict(change.partition("=")[::2] for change in model or ())
+    return preset_spec(preset or load_settings().preset, **changes) if changes else preset
 
 # %% ../../nbs/cli/app.ipynb #e12c8c67
 @contextmanager

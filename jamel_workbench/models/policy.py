@@ -70,6 +70,7 @@ class Policy(nn.Module, ABC, Generic[Input]):
     memory_width: int
     needs_screenshots: bool = False
     history_steps: int = 0  # how many steps it reads as text
+    recalls: bool = False  # whether it has a `recall_loss`
 
     @abstractmethod
     def remember(self, transitions: Sequence[Transition]) -> Tensor:
@@ -120,6 +121,10 @@ class Policy(nn.Module, ABC, Generic[Input]):
     def write(self, prompts: Sequence[str], limit: int, opening: str = "") -> list[str] | None:
         """The likeliest `limit` tokens of each reply, after its `opening`. None if this policy cannot write."""
         return None
+
+    def recall_loss(self, vectors: Tensor, steps: Sequence[str]) -> Tensor:
+        """The mean loss of saying each step back in words, from its memory vector alone."""
+        raise NotImplementedError
 
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: parameter for name, parameter in self.named_parameters() if parameter.requires_grad}

@@ -77,9 +77,8 @@ def record(
                 if len(crashes) == len(plans) and writer is None:
                     break
             if writer is None:
-                writer = stack.enter_context(
-                    RunWriter(out, info.model_copy(update={"instructions": world.instructions}))
-                )
+                told = {"instructions": world.instructions, "options": info.options | agent.options()}
+                writer = stack.enter_context(RunWriter(out, info.model_copy(update=told)))
                 recorder = Recorder(writer, agent.name)
             if (step := recorder(event)) and watch:
                 watch(step, writer.summary)

@@ -23,6 +23,8 @@ from ..models.policy import Policy, Spec
 from ..records.errors import JamelError
 from ..records.run import RunInfo, Summary
 from ..settings import checked
+from ..store.reader import Run
+from .recall import Recall
 from .samples import Sample, held_out_families, open_runs, run_samples
 from .trainer import TrainConfig, Trainer, check_out, earlier_options, starting_policy
 
@@ -34,6 +36,7 @@ class SftConfig(TrainConfig):
     validation_samples: int = Field(default=256, ge=1)
     validations: int = Field(default=10, ge=1)  # how many times it is measured, after once at the start
     sharpness: float = Field(default=1.0, gt=0)  # how much more decisive than the advice the agent becomes
+    recall_updates: int = Field(default=0, ge=0)  # how many of the first updates are the recall warm-up
 
 # %% ../../nbs/training/sft.ipynb #1772de4a
 def sample_losses(policy: Policy[Any], samples: Sequence[Sample], sharpness: float = 1.0) -> Tensor:
@@ -74,8 +77,14 @@ def passes(policy: Policy[Any], samples: Sequence[Sample], batch_tokens: int) ->
 Watcher = Callable[[int, dict[str, Any]], None]
 
 
-def fit(trainer: Trainer, config: SftConfig, samples: Sequence[Sample], watch: Watcher | None = None) -> None:
-    """Does the trainer's remaining updates on `samples`."""
+def fit(
+    trainer: Trainer,
+    config: SftConfig,
+    samples: Sequence[Sample],
+    watch: Watcher | None = None,
+    runs: Sequence[Run] = (),
+) -> None:
+    """Does the trainer's remaining updates on `samples`, after any warm-up on `runs`."""
     policy = trainer.policy
     held_out = held_out_families((sample.family for sample in samples), config.validation)
     training = [sample for sample in samples if sample.family not in held_out]
@@ -97,14 +106,22 @@ def fit(trainer: Trainer, config: SftConfig, samples: Sequence[Sample], watch: W
         trainer.log(**validate())
         trainer.state["begun"] = True
     sizes = [policy.size(sample.prepared) for sample in training]
-    stream = islice(batches(sizes, config.batch_size, config.seed), trainer.update, None)
+    stream = islice(
+        batches(sizes, config.batch_size, config.seed), max(0, trainer.update - config.recall_updates), None
+    )
+    recall = Recall(policy, runs if trainer.update < config.recall_updates else (), held_out)
     for update in trainer.updates():
-        started, batch = time.perf_counter(), [training[index] for index in next(stream)]
+        started = time.perf_counter()
         policy.train()
-        loss, norm = trainer.optimise(losses(batch))
+        if update <= config.recall_updates:
+            loss, norm = trainer.optimise(recall.losses(trainer.rng(), config.batch_size))
+        else:
+            loss, norm = trainer.optimise(losses([training[index] for index in next(stream)]))
         figures = {"loss": loss, "gradient_norm": norm, "seconds": time.perf_counter() - started}
         if update * config.validations % config.updates < config.validations:
             figures |= validate()
+        if update == config.recall_updates:
+            figures |= recall.validate()
         trainer.log(**figures)
         trainer.state["figures"] = trainer.state.get("figures", {}) | figures
         if watch:
@@ -137,11 +154,13 @@ def train_sft(
         raise JamelError("There is nothing to train on. Name a folder that jamel collect wrote.")
     runs = open_runs(folders)
     policy = load_policy(out) if earlier and not (start or preset) else starting_policy(start, preset, config.seed)
+    if config.recall_updates and not policy.recalls:
+        raise JamelError("Only a policy that writes and has a latent memory can recall. Leave out --recall-updates.")
     if not (samples := [sample for run in runs for sample in run_samples(policy, run)]):
         raise JamelError("No step in those runs led to a reward, so there is nothing to learn. Collect more.")
     origin = str(start) if start else earlier.get("from")
     inputs = {"data": [str(Path(folder).resolve()) for folder in folders], "from": origin, "samples": len(samples)}
     info = RunInfo(kind="sft", agent=str(out), target=runs[0].info.target, env=runs[0].info.env, options=inputs)
     with Trainer(policy, config, info.model_copy(update={"seed": config.seed}), out, resume) as trainer:
-        fit(trainer, config, samples, watch)
+        fit(trainer, config, samples, watch, runs)
     return trainer.writer.summary

@@ -21,11 +21,13 @@ from importlib.resources import files
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from typing import IO, Literal
+from urllib.parse import quote
 
 from filelock import FileLock
 from pydantic import BaseModel, ConfigDict
 
 from ..contract import SPLITS
+from .scalewob import read_scalewob, split_of
 from ...records.errors import JamelError, unknown
 from ...settings import load_settings
 
@@ -36,7 +38,7 @@ class App(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str
-    registry: Literal["npm", "pypi"]
+    registry: Literal["npm", "pypi", "folder"]
     package: str
     version: str
     integrity: str  # of the archive: "sha512-" and base 64 for npm, "sha256-" and hexadecimal for PyPI
@@ -51,6 +53,8 @@ class App(BaseModel):
     @property
     def folder(self) -> Path:
         """Where it lies once fetched. Apps with the same archive and root share one."""
+        if self.registry == "folder":
+            return Path(self.package)
         digest = hashlib.sha256(f"{self.integrity} {self.root}".encode()).hexdigest()[:12]
         return load_settings().cache.absolute() / "apps" / f"{self.package.split('/')[-1]}-{self.version}-{digest}"
 
@@ -64,18 +68,30 @@ def _apps() -> tuple[App, ...]:
     return tuple(map(App.model_validate, entries))
 
 
+@cache
+def _scalewob_apps(folder: Path) -> tuple[App, ...]:
+    shared = {"registry": "folder", "package": str(folder), "version": "", "integrity": "", "root": "", "licence": ""}
+    return tuple(
+        App.model_validate(
+            shared | {"name": app, "entry": f"{quote(app)}/index.html", "kind": name, "split": split_of(app)}
+        )
+        for app, name in read_scalewob(folder).items()
+    )
+
+
 def suite(split: str | None = None) -> list[App]:
     """The apps of a split, or all of them."""
     if split not in (None, *SPLITS):
         raise unknown("split", str(split), SPLITS)
-    return [app for app in _apps() if split in (None, app.split)]
+    scalewob = load_settings().scalewob
+    return [app for app in (_scalewob_apps(scalewob.resolve()) if scalewob else _apps()) if split in (None, app.split)]
 
 
 def find_app(name: str) -> App:
-    for app in _apps():
+    for app in suite():
         if app.name == name:
             return app
-    raise unknown("app", name, (app.name for app in _apps()))
+    raise unknown("app", name, (app.name for app in suite()))
 
 # %% ../../../nbs/envs/web/suite.ipynb #d64bb2a5
 DOWNLOAD_SECONDS = 900
