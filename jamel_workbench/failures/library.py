@@ -35,21 +35,20 @@ class Library(BaseModel):
     entries: dict[str, list[Entry]] = {}  # by task name
     demand: dict[str, float] = {}
 
-    def admits(self, mode: str) -> bool:
-        """Whether `mode` is known, or there is room to add it."""
-        return mode in self.modes or len(self.modes) < MOST_MODES
+    def admit(self, mode: str) -> bool:
+        """Adds a mode that a model named, if there is room. Says whether it is now known."""
+        if mode not in self.modes and len(self.modes) < MOST_MODES:
+            self.modes.append(mode)
+        return mode in self.modes
 
     def file(self, attempts: dict[str, list[Entry]]) -> None:
         """Takes the failures of one update, for every task that it tried."""
         self.entries = {task: entries for task, entries in (self.entries | attempts).items() if entries}
         self.demand = {mode: amount * FADE for mode, amount in self.demand.items()}
         for diagnosis in (entry.diagnosis for entries in attempts.values() for entry in entries):
-            if diagnosis.mode not in self.modes:
-                self.modes.append(diagnosis.mode)
             asked = set(words(diagnosis.query.replace("_", " ")))
-            for mode in self.modes:
-                if mode == diagnosis.mode or asked.issuperset(mode.split("_")):
-                    self.demand[mode] = self.demand.get(mode, 0) + 1
+            for mode in sorted({diagnosis.mode, *(mode for mode in self.demand if asked.issuperset(mode.split("_")))}):
+                self.demand[mode] = self.demand.get(mode, 0) + 1
 
     def _retrieve(self) -> tuple[list[tuple[str, Entry]], NDArray[np.float64]]:
         """Every entry with its task, and their chances."""

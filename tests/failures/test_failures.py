@@ -112,13 +112,13 @@ def test_a_query_retrieves_the_modes_that_it_names():
         library = Library()
         library.file({"a": [entry("dead_end")], "b": [entry("navigation_loop")]})
         library.file({"c": [entry("forgot_the_egg", query)]})
-        assert library.modes[-1] == "forgot_the_egg"
         return library.weights("abc")["a"]
 
     assert weight_of_a("reached a dead end") > weight_of_a("eggs")
 
 
-def test_a_full_library_admits_only_known_modes():
-    library = Library(modes=[f"mode_{number}" for number in range(MOST_MODES)])
-    assert library.admits("mode_0")
-    assert not library.admits("another_mode")
+def test_the_library_grows_new_modes_until_it_is_full():
+    library = Library()
+    assert all(library.admit(f"mode_{number}") for number in range(MOST_MODES))
+    assert library.admit("mode_0")
+    assert not library.admit("another_mode")
