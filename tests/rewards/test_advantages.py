@@ -36,8 +36,8 @@ def advantages(rows, **options):
 def test_advantages_do_not_depend_on_the_order_of_rows(episodes, by_state, data):
     rows = rows_of(episodes)
     order = data.draw(st.permutations(range(len(rows))))
-    credits = assign_credit(rows, by_state)
-    assert assign_credit([rows[i] for i in order], by_state) == [credits[i] for i in order]
+    given = assign_credit(rows, by_state)
+    assert assign_credit([rows[i] for i in order], by_state) == [given[i] for i in order]
 
 
 @seeded
