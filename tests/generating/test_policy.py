@@ -218,7 +218,9 @@ def test_it_learns_to_act_and_to_predict_and_only_adapters_move(make_policy):
     optimizer = torch.optim.Adam(policy.trainable().values(), 0.01)
     for _ in range(80):
         optimizer.zero_grad()
-        (policy.prediction_loss(inputs, decisions, [], actual) - policy.score(inputs, decisions).log_probs.mean()).backward()
+        (
+            policy.prediction_loss(inputs, decisions, [], actual) - policy.score(inputs, decisions).log_probs.mean()
+        ).backward()
         optimizer.step()
     assert [each.action for each in policy.sample(inputs, rngs(2), Sampling(0))] == ["click('12')", "reset()"]
     first, second = policy.predict(inputs, decisions, [], 2)
@@ -268,13 +270,21 @@ def test_models_that_cannot_be_used_are_refused(standin, tmp_path):
     weights = load_file(Path(standin("qwen2")) / "model.safetensors")
     pickled, short, giant, coded, mute = map(copy, ["pickled", "short", "giant", "coded", "mute"])
     (pickled / "model.safetensors").rename(pickled / "pytorch_model.bin")
-    save_file({name: each for name, each in weights.items() if name != "model.norm.weight"}, short / "model.safetensors")
+    save_file(
+        {name: each for name, each in weights.items() if name != "model.norm.weight"}, short / "model.safetensors"
+    )
     AutoConfig.from_pretrained(giant, vocab_size=10**12).save_pretrained(giant)
     (coded / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": {"AutoConfig": "own.Config"}}))
     (coded / "own.py").write_text("raise SystemExit('it ran')")
     for path in mute.glob("tokenizer*"):
         path.unlink()
-    reasons = {pickled: "safetensors", short: "lacks the tensor model.norm", giant: "GiB", coded: "code", mute: "tokenizer"}
+    reasons = {
+        pickled: "safetensors",
+        short: "lacks the tensor model.norm",
+        giant: "GiB",
+        coded: "code",
+        mute: "tokenizer",
+    }
     for folder, reason in reasons.items():
         with pytest.raises(JamelError, match=reason):
             build_from(folder)

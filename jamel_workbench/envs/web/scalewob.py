@@ -27,7 +27,8 @@ def read_scalewob(folder: Path) -> dict[str, str]:
         names = {str(entry["id"]): str(entry["name"]) for entry in json.loads(listing.read_bytes())}
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise JamelError(
-            f"{listing} is missing, or is not a list of ids and names. Point the setting `scalewob` at the unpacked folder."
+            f"{listing} is missing, or is not a list of ids and names. "
+            "Point the setting `scalewob` at the unpacked folder."
         ) from error
     present = {page.parent.name for page in folder.glob("*/index.html")}
     if missing := sorted(names.keys() - present):
