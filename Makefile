@@ -1,6 +1,6 @@
 BIN := .venv/bin
 PYTHON ?= python3
-EXTRAS := dev,openai
+EXTRAS := alfworld,dev,openai
 
 .PHONY: setup demo lab test lint export
 

@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     runs: Folder = Path("runs")  # where runs go when no folder is given
     cache: Folder = Field(default_factory=lambda: user_cache_path("jamel"))  # holds the suite's apps
     data: Folder = Field(default_factory=lambda fields: fields["cache"] / "data")  # holds the text benchmarks
+    retriever: str = Field(default="bm25", repr=False)  # for --env search: bm25, e5 or a server's address
     port: int = Field(default=7860, ge=1, le=65535)  # the dashboard's
     scalewob: Folder | None = None  # an unpacked ScaleWoB folder, whose apps then are the suite
     model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"  # of the prompted agents: a hub name, a folder or an endpoint's

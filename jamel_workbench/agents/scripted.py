@@ -72,6 +72,6 @@ class ExpertAgent(Agent[tuple[np.random.Generator, Env]]):
         decisions = []
         for (rng, env), observation in zip(minds, observations, strict=True):
             worth = np.nan_to_num(env.advice())
-            best = rng.choice(np.flatnonzero(worth == worth.max()))
-            decisions.append(Decision(observation.choices[best][1].action))
+            best = rng.choice(np.flatnonzero(worth == worth.max())) if len(worth) else None
+            decisions.append(Decision(env.demonstration() if best is None else observation.choices[best][1].action))
         return decisions

@@ -16,6 +16,9 @@ from ..records.errors import JamelError, unknown
 WORLDS = {
     "web": "jamel_workbench.envs.web.world:WebWorld",
     "map": "jamel_workbench.envs.maps.world:MapWorld",
+    "alfworld": "jamel_workbench.envs.alfworld.world:Alfworld",
+    "webshop": "jamel_workbench.envs.webshop.world:WebShop",
+    "search": "jamel_workbench.envs.search.world:SearchQA",
 }
 
 

@@ -39,6 +39,10 @@ class Env(gymnasium.Env[Observation, str], ABC):
         """What an expert thinks each current choice is worth: higher is better, 0 is useless and NaN is unknown."""
         raise JamelError(f"{type(self).__name__} has no expert. Choose another agent.")
 
+    def demonstration(self) -> str:
+        """What the expert writes when its advice is empty, because the best action is none of the choices."""
+        raise NotImplementedError
+
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from rapidfuzz import fuzz
 
 from .game import Play
-from .notes import APPLIANCES, Goal, Notes, kind, parse
+from .notes import APPLIANCES, IDLE, Goal, Notes, kind, parse
 from ...records.failure import Diagnosis
 from ...records.step import Transition
 
@@ -90,7 +90,7 @@ def diagnose(transitions: Sequence[Transition]) -> Diagnosis | None:
         notes.update(command, transition.after.text)
         taken = step if kind(command) == "take" else taken
     walks = [command for _, command, _ in done if kind(command) == "go"]
-    if all(kind(command) in ("look", "inventory", "help", "examine") for _, command, _ in done[-5:]):
+    if all(kind(command) in IDLE for _, command, _ in done[-5:]):
         mode, step = "premature_give_up", done[-5:][0][0]
     elif notes.held:
         mode, step = "wrong_target_location", min(taken + 1, len(transitions))

@@ -69,8 +69,9 @@ class Facts:
             case ["or", *parts]:
                 for part in parts:
                     yield from self.solve(part, known)
-            case ["exists", _, body]:
-                yield from self.solve(body, known)
+            case ["exists", variables, body]:
+                # A stray comma in the rule for `examine` names a type that nothing has, and TextWorld takes it so.
+                yield from () if "location," in variables else self.solve(body, known)
             case ["not", body]:
                 yield from () if self.holds(body, known) else (known,)
             case ["=", left, right]:

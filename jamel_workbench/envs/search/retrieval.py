@@ -126,7 +126,8 @@ def server_retriever(url: str) -> Retriever:
         except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
             reason = error if isinstance(error, OSError) else "its answer is not in Search-R1's format"
             raise JamelError(
-                f"The retrieval server on {urlsplit(url).hostname} failed: {reason}. Start it, or correct JAMEL_RETRIEVER."
+                f"The retrieval server on {urlsplit(url).hostname} failed: {reason}. "
+                "Start it, or correct JAMEL_RETRIEVER."
             ) from error
 
     return retrieve

@@ -26,11 +26,12 @@ def normalise(answer: str) -> str:
 
 # %% ../../../nbs/envs/search/spans.ipynb #2a19ce4b
 _MONTH = "(?:January|February|March|April|May|June|July|August|September|October|November|December)"
+_FEW = "(?:two|three|four|five|six|seven|eight|nine|ten)"
 _CAPITAL = r"[A-ZÀ-Þ](?:\.|[\w-]*(?:['’](?!s\b)\w+)?)"
 _PATTERNS = {
     "date": rf"\b(?:\d\d? )?{_MONTH}(?: \d\d?,?)? \d{{4}}|{_MONTH} \d\d?\b(?!,? \d{{4}})",
     "year": r"\b(?:1\d|20)\d\d\b",
-    "number": r"\$?\b(?!(?:1\d|20)\d\d\b)\d+(?:[,.]\d+)*(?:%| [mb]illion|\b)|\b(?:two|three|four|five|six|seven|eight|nine|ten)\b",
+    "number": rf"\$?\b(?!(?:1\d|20)\d\d\b)\d+(?:[,.]\d+)*(?:%| [mb]illion|\b)|\b{_FEW}\b",
     "name": rf"\b{_CAPITAL}(?: (?:(?:de|van|von|da) )?{_CAPITAL})*",
     "long name": rf"\b{_CAPITAL}(?: {_CAPITAL})*(?:,| of the| of| and| the) {_CAPITAL}(?: {_CAPITAL})*",
     "quotation": r'(?<=["“])\w[^"“”]{1,48}(?=["”])',
@@ -85,7 +86,7 @@ class Reader:
 
     def __init__(self, question: str) -> None:
         self.question, self._terms, lowered = question, set(terms(question)), question.lower()
-        self._asks, self._suits = next((cue, kinds) for cue, kinds in _SUITS.items() if re.search(cue, lowered))
+        self._suits = next(kinds for cue, kinds in _SUITS.items() if re.search(cue, lowered))
         self._either = " or " in lowered
         self._mentions: dict[str, Mention] = {}
         self._counts: Counter[str] = Counter()
@@ -123,8 +124,9 @@ class Reader:
                 suits, echoes = kind in self._suits, bool(own & self._terms)
                 promise = 2 * share + about / 2 + suits - rank / 3 - min(gap, 120) / 200 - order / 100
                 traits = (
-                    f"{kind} for {self._asks or 'what'}",
-                    f"{kind} of {min(len(text.split()), 4)} words",
+                    kind,
+                    "suits the question" if suits else "does not suit",
+                    f"{min(len(text.split()), 4)} words",
                     f"passage {rank + 1}",
                     f"title match {round(about * 2)}",
                     f"sentence match {round(share * 4)}",
@@ -155,7 +157,7 @@ class Reader:
         """The question, the names in it, and for a second hop its other words with a name that was found."""
         names = [text for text, kind, _ in spans(self.question) if kind in ("name", "quotation")]
         others = " ".join(word for word in WORD.findall(self.question) if terms(word) and word not in " ".join(names))
-        found = [self._mentions[key].text for key in self._ranked() if "name" in self._mentions[key].traits[1]]
+        found = [self._mentions[key].text for key in self._ranked() if "name" in self._mentions[key].traits[0]]
         made = dict.fromkeys(sorted(names, key=len)[-2:], "a name in it")
         made |= {f"{name} {others}": f"follow-up {rank}" for rank, name in enumerate(found[:FOLLOW_UPS], 1)}
         made[self.question] = "the question"

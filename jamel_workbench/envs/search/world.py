@@ -99,7 +99,8 @@ class SearchEnv(Env):
         return bool(self._right_answers(reader)), shown, query == self._question.question
 
     def advice(self) -> list[float]:
-        if self._searched and (right := self._right_answers(self._reader)):
+        right = self._right_answers(self._reader)
+        if right and self._searched:
             return worths(self.observation, right)
         slots = self.observation.slots
         fresh = {
@@ -109,8 +110,8 @@ class SearchEnv(Env):
         }
         best = max(fresh.values(), default=(False,))
         shown = any(map(self._question.answered_in, self._searched.values()))
-        if self._turn >= TURNS - 1 or (shown and not best[0]):
-            return worths(self.observation, self._right_answers(self._reader))
+        if self._turn >= TURNS - 1 or not fresh or (shown and not best[0]):
+            return worths(self.observation, right) if right else []
         return worths(self.observation, (action for action in fresh if fresh[action] == best))
 
     def demonstration(self) -> str:

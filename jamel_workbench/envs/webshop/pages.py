@@ -138,13 +138,13 @@ class Shopper:
                 mention = "mentioned" if f" {value} " in f" {self._request[0].replace(',', ' ')} " else "other"
                 if self._names(name, value):
                     mention, named[name] = "named", value
-                traits = [f"{mention} option", f"{mention} option, {'on' if view.chosen.get(name) == value else 'off'}"]
+                traits = [f"{mention} option, {'on' if view.chosen.get(name) == value else 'off'}"]
                 slots[value] = _click(value, "option", value, traits, f"{product.asin} {value}", name)
         pending = any(view.chosen.get(name) != value for name, value in named.items())
         lacking = len(named) < self._request[0].count(": ")
         stage = "an option is lacking" if lacking else "options to choose" if pending else "options done"
         unasked = ["has options that were not asked for"] if len(product.options) > len(named) else []
-        marked = [replace(slot, traits=(*slot.traits, f"{slot.traits[1]}, {stage}")) for slot in slots.values()]
+        marked = [replace(slot, traits=(*slot.traits, stage)) for slot in slots.values()]
         return marked, [stage, *unasked, *self._fit(product)[0]]
 
     def slots(self, view: View) -> list[Slot]:
@@ -158,6 +158,6 @@ class Shopper:
             slots, page = self._item(view, view.product)
         here = view.product.asin if view.product else view.page
         for button in view.buttons:
-            traits = [button, *(f"{button}, {trait}" for trait in page)]
+            traits = [button, *(f"{button}, {trait}" for trait in page if button in (BUY, PREVIOUS))]
             slots.append(_click(button.lower(), "button", button, traits, f"{here} {view.place} {button}"))
         return slots
