@@ -100,4 +100,4 @@ class Facts:
 
 
 def ground(atom: Formula, known: Binding) -> Fact:
-    return tuple([known.get(term, term) for term in atom])
+    return tuple([known.get(term) or term for term in atom])

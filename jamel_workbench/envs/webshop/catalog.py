@@ -110,7 +110,7 @@ def read_catalog(folder: Path, human: bool = False) -> tuple[list[Product], dict
     if human:
         instructions = read_document(required(folder / "items_human_ins.json", "webshop"), dict[str, list[Instruction]])
     products: dict[str, Product] = {}
-    goals = {}
+    goals: dict[str, Goal] = {}
     for product in listed:
         if product.asin != "nan" and len(product.asin) <= 10 and product.asin not in products:
             products[product.asin], product.attributes = product, notes.get(product.asin, Instruction()).attributes
