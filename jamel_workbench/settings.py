@@ -58,15 +58,18 @@ def checked(model: type[Model], values: dict[str, Any], what: str = "setting") -
 
 # %% ../nbs/settings.ipynb #593c54f0
 def _read_ini(path: Path) -> dict[str, str]:
-    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"))
+    parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes=("#", ";"), default_section="")
     try:
         parser.read(path, encoding="utf-8-sig")
     except (configparser.Error, UnicodeDecodeError) as error:
         reason = " ".join(str(error).split())
         raise JamelError(f"Cannot read {path}, which must be UTF-8 with a [jamel] section: {reason}") from None
-    # Other tools use this file name too, so only our own section is read.
-    sections = [parser[name] for name in parser.sections() if name.strip().lower() == "jamel"]
-    return {name: value.strip("\"'") for section in sections for name, value in section.items() if value}
+    sections = {name.strip().lower(): dict(parser[name]) for name in parser.sections()}
+    ours = sections.pop("jamel", {})
+    # Other tools use this file name too, so only a file that is plainly meant for us must have our section.
+    if not ours and any(section and section.keys() <= Settings.model_fields.keys() for section in sections.values()):
+        raise JamelError(f"The settings in {path} would be ignored. Put them in a [jamel] section.")
+    return {name: value.strip("\"'") for name, value in ours.items() if value}
 
 
 def load_settings(path: str | Path = "settings.ini", **flags: Any) -> Settings:

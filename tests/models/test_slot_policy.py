@@ -6,6 +6,7 @@ from switchboard import Switchboard
 
 from jamel_workbench.models.checkpoint import build_policy, load_policy, save_policy
 from jamel_workbench.models.policy import Sampling, Situation
+from jamel_workbench.models.slots.compressor import TextEncoder
 from jamel_workbench.models.slots.recall import LATEST
 from jamel_workbench.records.errors import JamelError
 from jamel_workbench.records.observation import Observation
@@ -68,3 +69,9 @@ def test_a_checkpoint_gives_the_same_scores_and_a_missing_aligner_is_an_error(po
     save_file(weights, tmp_path / "weights.safetensors")
     with pytest.raises(JamelError, match=r"lacks the tensor network\.aligner\.weight"):
         load_policy(tmp_path)
+
+
+def test_a_text_has_one_vector_whatever_shares_its_batch(policy):
+    texts = [f"Edit order {number} " * (1 + number % 5) for number in range(40)]
+    together, encoder = policy.compressor.encode(texts), TextEncoder(policy.spec.compressor)
+    assert np.allclose(together, [encoder([text])[0] for text in texts], atol=1e-4)
