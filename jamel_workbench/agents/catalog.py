@@ -13,12 +13,18 @@ from typing import Any
 from .contract import Agent
 from .prompted import PROMPTED, prompted_agent
 from .scripted import ExpertAgent, RandomAgent, UntriedAgent
+from .surveyor import Surveyor
 from ..envs.contract import World
 from ..records.errors import JamelError, unknown
 
 # %% ../../nbs/agents/catalog.ipynb #40c7ad95
 SHIPPED = Path(str(files("jamel_workbench") / "shipped"))
-SCRIPTED: dict[str, type[Agent[Any]]] = {"random": RandomAgent, "untried": UntriedAgent, "expert": ExpertAgent}
+SCRIPTED: dict[str, type[Agent[Any]]] = {
+    "random": RandomAgent,
+    "untried": UntriedAgent,
+    "expert": ExpertAgent,
+    "surveyor": Surveyor,
+}
 AGENTS = ("jamel", *SCRIPTED, *PROMPTED)
 
 

@@ -7,7 +7,7 @@ __all__ = ['Maps', 'map_apps', 'explorer']
 
 # %% ../../nbs/cli/maps.ipynb #9ef0b213
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -48,6 +48,6 @@ def explorer(
     check_out(out, resume)
     map_apps(targets, maps=maps)
     with progress_bar("Training", None) as show:
-        options = {"rounds": rounds, "updates": updates, "seed": seed}
+        options: dict[str, Any] = {"rounds": rounds, "updates": updates, "seed": seed}
         train_explorer(out, maps=maps, resume=resume, watch=lambda done, of: show(done, f"of {of}"), **options)
     typer.echo(f"Try it: jamel explore shop --agent {out}")
