@@ -156,9 +156,11 @@ class Trainer:
         """A generator that depends only on the seed, the update and `stream`."""
         return np.random.default_rng([self.config.seed, self.update, *stream])
 
-    def mixed_precision(self) -> AbstractContextManager[Any]:
+    def mixed_precision(self, wanted: bool = True) -> AbstractContextManager[Any]:
         """bfloat16 where the hardware has it."""
-        return torch.autocast(self.accelerator.device.type, torch.bfloat16, enabled=best_dtype() == torch.bfloat16)
+        return torch.autocast(
+            self.accelerator.device.type, torch.bfloat16, enabled=wanted and best_dtype() == torch.bfloat16
+        )
 
     def optimise(self, losses: Iterable[Tensor]) -> tuple[float, float]:
         """One step on the sum of `losses`, computed one at a time. Returns that sum and the gradient's norm."""

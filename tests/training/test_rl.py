@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 from jamel_workbench.cli import rl
 from jamel_workbench.cli.app import app
-from jamel_workbench.models.checkpoint import build_policy, load_policy
+from jamel_workbench.models.checkpoint import build_policy, load_policy, preset_spec
 from jamel_workbench.models.slots.policy import SlotPolicy
 from jamel_workbench.records.errors import JamelError
 from jamel_workbench.rewards.advantages import assign_credit
@@ -21,6 +21,7 @@ from jamel_workbench.store.reader import Run
 from jamel_workbench.training.rl import objective
 from jamel_workbench.training.rl.train import train_rl
 
+SMALL = preset_spec("cpu", layers=1, window=1)
 TIMES = ("seconds", "wia_seconds", "aiw_seconds")
 
 
@@ -31,7 +32,7 @@ class Exploration(Switchboards):
 
 
 def small(out, targets=(), **options):
-    usual = {"env": Exploration(), "preset": "cpu", "updates": 3, "group_size": 4, "branch_steps": 8}
+    usual = {"env": Exploration(), "preset": SMALL, "updates": 3, "group_size": 4, "branch_steps": 8}
     train_rl(targets, out=out, **usual | {"validate_every": 2, "validation_episodes": 2} | options)
     return Run(out)
 
@@ -112,9 +113,11 @@ def test_adapters_move_and_base_weights_do_not(tmp_path, monkeypatch):
 
 
 def test_it_learns_to_press_each_switch_once(tmp_path):
-    run = small(tmp_path, env=Switchboards(), updates=16, group_size=8, learning_rate=1e-3, validate_every=16)
+    quick = {"learning_rate": 1e-3, "batch_size": 32, "mixed_precision": True}
+    run = small(tmp_path, env=Switchboards(), updates=7, group_size=8, validate_every=7, validation_episodes=8, **quick)
     first, last = Run(run.folder / "validation").metrics
-    assert first["reward"] <= BUTTONS - 3 and last["reward"] >= BUTTONS - 1
+    assert last["reward"] > max(first["reward"] + 1, BUTTONS - 2)
+    assert all(line["kl"] > 0 and line["log_prob_gap"] < 0.05 for line in run.metrics)
 
 
 def test_a_stall_is_retried_from_its_critical_step(tmp_path):

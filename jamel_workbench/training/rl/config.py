@@ -34,6 +34,7 @@ class RlConfig(TrainConfig):
     weight_decay: float = Field(default=0, ge=0)
     batch_size: int = Field(default=64, ge=1)  # steps behind one move of the optimiser
     batch_tokens: int = Field(default=2048, ge=1)  # input tokens in one pass; gradients accumulate over passes
+    mixed_precision: bool = False  # faster for `cpu`, but sampled and trained probabilities then differ a little
     clip_below: float = Field(default=0.2, gt=0)
     clip_above: float = Field(default=0.28, gt=0)
     kl_weight: float = Field(default=0.001, ge=0)

@@ -9,6 +9,7 @@ __all__ = ['objective', 'swapped', 'minibatches', 'learn']
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from statistics import fmean
 
 import numpy as np
@@ -53,6 +54,7 @@ def minibatches(steps: Sequence[Reviewed], batch_size: int, rng: np.random.Gener
 def learn(trainer: Trainer, config: RlConfig, steps: Sequence[Reviewed], stopwatch: Stopwatch) -> dict[str, float]:
     """Updates the policy, and returns the mean of each figure. `trainer.tensors` holds the reference's weights."""
     policy, parameters = trainer.policy, trainer.policy.trainable()
+    precision = partial(trainer.mixed_precision, config.mixed_precision)
     measured: dict[str, list[float]] = defaultdict(list)
 
     def losses(batch: Sequence[Reviewed], first: bool) -> Iterator[Tensor]:
@@ -60,9 +62,10 @@ def learn(trainer: Trainer, config: RlConfig, steps: Sequence[Reviewed], stopwat
         for part in passes(noted, lambda pair: policy.size(pair[0].prepared), config.batch_tokens):
             notes: list[Note] = [note for note, _ in part]
             inputs, decisions = [note.prepared for note in notes], [note.decision for note in notes]
-            with torch.no_grad(), swapped(parameters, trainer.tensors):
+            with torch.no_grad(), swapped(parameters, trainer.tensors), precision():
                 reference = policy.score(inputs, decisions, config.temperature).log_probs
-            scores = policy.score(inputs, decisions, config.temperature)
+            with precision():  # apart from the reference's, since autocast keeps the weights that it has cast
+                scores = policy.score(inputs, decisions, config.temperature)
             sampled = reference.new_tensor([decision.log_prob for decision in decisions])
             current, sampled, reference = (each / scores.lengths for each in (scores.log_probs, sampled, reference))
             terms = objective(current, sampled, reference, current.new_tensor([s.advantage for _, s in part]), config)

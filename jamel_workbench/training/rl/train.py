@@ -117,7 +117,8 @@ class RlJob:
         """One update and its figures, or None if the job was stopped before it could learn."""
         trainer, config, open_ended, stopwatch = self.trainer, self.config, self.world.open_ended, Stopwatch()
         with stopwatch("seconds"):
-            groups, crashed = self._play(live, stopwatch)
+            with trainer.mixed_precision(config.mixed_precision):
+                groups, crashed = self._play(live, stopwatch)
             if trainer.writer.summary.status == "stopped":
                 return None
             trainer.writer.summary.crashed += len(crashed)
