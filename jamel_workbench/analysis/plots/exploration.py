@@ -63,7 +63,7 @@ def reward_strip(steps: Sequence[Step], current: int | None = None) -> Figure:
         [cells],
         height=56,
         margin={"l": 8, "r": 12, "t": 4, "b": 22},
-        xaxis=counting_axis("", len(steps)) | {"range": [0.4, len(steps) + 0.6], "ticks": "", "automargin": False},
+        xaxis=counting_axis("", len(steps)) | {"ticks": "", "automargin": False},
         yaxis={"visible": False, "fixedrange": True},
         shapes=[frame | {"x0": current - 0.5, "x1": current + 0.5}] if current else [],
     )
