@@ -85,6 +85,6 @@ def build_page(shelf: Shelf) -> gr.Blocks:
             with gr.Tab("Memory"):
                 _layout("memory")
             with gr.Tab("Compare"):
-                _layout("compare")
+                _layout("compare", compare.FIGURES, compare.LEARNING)
     built: gr.Blocks = page
     return built

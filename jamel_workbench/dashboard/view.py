@@ -166,7 +166,11 @@ class View:
     @property
     def stamp(self) -> str:
         """Changes whenever anything on show may have, and costs only a few calls to `stat`."""
-        names = (layout.STARTS, layout.STEPS, layout.ENDS, layout.METRICS)
-        logs = [run.folder / name for run in (self.run, self.played) if run for name in names]
-        states = [(entry.name, entry.status) for entry in self.shelf.entries.values()]
+        entries = self.shelf.entries
+        folders = [run.folder for run in (self.run, self.played) if run]
+        folders += [entries[name].folder for name in self.compared if name in entries]
+        logs = [
+            folder / log for folder in folders for log in (layout.STARTS, layout.STEPS, layout.ENDS, layout.METRICS)
+        ]
+        states = [(entry.name, entry.status) for entry in entries.values()]
         return repr([self.choices, states, [log.exists() and log.stat().st_size for log in logs]])

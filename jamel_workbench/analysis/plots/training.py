@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from plotly.graph_objects import Figure
 
-from .style import PALETTE, Trace, bars, colours, counting_axis, figure, plain
+from .style import Trace, bars, colours, counting_axis, figure, plain
 
 Metrics = Sequence[Mapping[str, Any]]
 
@@ -23,7 +23,7 @@ def _curve(metrics: Metrics, name: str, colour: str) -> list[Trace]:
     curve: Trace = {
         "type": "scatter",
         "mode": "lines+markers" if len(lines) <= 20 else "lines",
-        "name": name.replace("_", " "),
+        "name": plain(name.replace("_", " ")),
         "legendgroup": name,
         "x": updates,
         "y": values,
@@ -45,7 +45,7 @@ def logged(metrics: Metrics, *names: str) -> list[str]:
 
 def curves(metrics: Metrics, *names: str) -> Figure:
     """The figures called `names`, over the updates."""
-    drawn = {name: colour for name, colour in zip(names, PALETTE, strict=False) if logged(metrics, name)}
+    drawn = {name: colour for name, colour in colours(names).items() if logged(metrics, name)}
     traces = [trace for name, colour in drawn.items() for trace in _curve(metrics, name, colour)]
     axis = counting_axis("update", len(metrics))
     return figure(traces, height=200, xaxis=axis, hovermode="x unified", showlegend=len(drawn) > 1)
