@@ -6,13 +6,15 @@
 __all__ = ['explore']
 
 # %% ../../nbs/rollout/explore.ipynb #b9ee04e5
+import time
 from pathlib import Path
 from typing import Any
 
 from ..agents.catalog import load_agent
 from ..agents.contract import Agent
 from ..envs.contract import World
-from ..records.run import RunInfo, Summary
+from ..records.errors import JamelError
+from ..records.run import RunInfo, Step, Summary
 from .loop import Budget, Plan
 from .recording import Watcher, record, using_world
 from ..store.writer import require_unused
@@ -28,11 +30,20 @@ def explore(
     memory: str = "latent",
     out: str | Path | None = None,
     env: str | World = "web",
+    pace: float = 0.0,
     watch: Watcher | None = None,
     **options: Any,
 ) -> Summary:
     """Explores `target`: a URL, a folder, an HTML file or a suite app's name. `options` are the world's."""
     budget = Budget(steps, seconds)
+    if not 0 <= pace <= 60:
+        raise JamelError(f"--pace must be from 0 to 60 seconds, not {pace}.")
+
+    def paced(step: Step, summary: Summary) -> None:
+        if watch:
+            watch(step, summary)
+        time.sleep(pace)
+
     if out:
         require_unused(Path(out))
     with using_world(env, **options) as world:
@@ -47,4 +58,4 @@ def explore(
             budget=budget.step_limit(world),
             options={"memory": memory, "seconds": seconds, "world": world.options()},
         )
-        return record(world, player, [plan], budget, info, out, watch)
+        return record(world, player, [plan], budget, info, out, paced)
