@@ -1,4 +1,4 @@
-"""Run folders for the dashboard's tests, written without a browser or a model. Every text in them tries to be markup."""
+"""Run folders written without a browser or a model. Every text in them tries to be markup."""
 
 from contextlib import contextmanager
 from functools import cache
@@ -17,7 +17,13 @@ from jamel_workbench.store.writer import RunWriter
 MARKUP = "\"'><img id=injected src=x onerror=\"window.injected=1\"><a href='#injected'>${window.injected=1}{{7*7}}</a>"
 PLACES = ("/home", "/cart", f"/{MARKUP}")
 SLOTS = tuple(
-    Slot(f"b{i}", "button", f"Button {i} {MARKUP}", (Candidate(f"click('{i}')", "click"),), box=(40 + 150 * i, 60, 120, 40))
+    Slot(
+        f"b{i}",
+        "button",
+        f"Button {i} {MARKUP}",
+        (Candidate(f"click('{i}')", "click"),),
+        box=(40 + 150 * i, 60, 120, 40),
+    )
     for i in range(4)
 )
 LINES = 60
@@ -45,7 +51,7 @@ def observation(number, web=True):
 
 
 class Player:
-    """One rollout, written a step at a time. Odd steps are rewarded while there is code left, and step 3 has a finding."""
+    """One rollout, written a step at a time. Odd steps pay while there is code left, and step 3 has a finding."""
 
     def __init__(self, writer, task="shop", seed=0, agent="jamel", web=True):
         self.writer, self.web, self.done = writer, web, 0
@@ -106,7 +112,9 @@ def trained(folder, updates=4):
         for update in range(1, updates + 1):
             modes = ["dead_end", "dead_end", f"loop {MARKUP}"]
             for mode in modes:
-                player = Player(writer).play(4, predictions=("Room 9 nothing",), update=update, lms=[0.5], advantage=1.0)
+                player = Player(writer).play(
+                    4, predictions=("Room 9 nothing",), update=update, lms=[0.5], advantage=1.0
+                )
                 player.end(failure=Failure(update, Diagnosis(mode, 2, f"The lesson of {mode}")))
             writer.metrics(
                 update=update,

@@ -7,4 +7,5 @@ __all__ = ['PANELS', 'FIGURES', 'LEARNING']
 from .panels import Panel, macros
 
 PANELS: dict[str, Panel] = {**macros("compare", ["runs"])}
-FIGURES, LEARNING = {}, ()
+FIGURES: dict[str, str] = {}
+LEARNING = ()

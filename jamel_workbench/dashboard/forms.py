@@ -91,7 +91,7 @@ def explore_form(shelf: Shelf) -> None:
             "agent": _agent(shelf, "Agent", [name for name in AGENTS if name != "expert"], "jamel"),
             "steps": _whole("Steps", 50),
             "seed": _whole("Seed", 0),
-            "pace": gr.Dropdown([("Watchable", 0.7), ("Full speed", 0)], label="Pace", scale=1, min_width=130),
+            "pace": gr.Dropdown([("Watchable", 0.7), ("Full speed", 0)], label="Pace", scale=1, min_width=160),
         }
         _form(shelf, "Explore", "explore", target, options)
 

@@ -27,7 +27,8 @@ PANELS: dict[str, Panel] = {
     **compare.PANELS,
 }
 
-THEME = gr.themes.Base(primary_hue="indigo", neutral_hue="slate", spacing_size="sm", text_size="md").set(
+_FONT = (gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif")
+THEME = gr.themes.Base(primary_hue="indigo", neutral_hue="slate", spacing_size="sm", font=_FONT).set(
     body_background_fill="#f4f6fa",
     body_background_fill_dark="#0b1120",
     block_background_fill_dark="#131c2e",
@@ -35,6 +36,10 @@ THEME = gr.themes.Base(primary_hue="indigo", neutral_hue="slate", spacing_size="
     body_text_color_subdued="*neutral_500",
     input_background_fill="*neutral_100",
     input_background_fill_dark="*neutral_800",
+    input_padding="8px 10px",
+    color_accent_soft_dark="*neutral_800",
+    block_radius="10px",
+    block_title_text_size="*text_sm",
     button_large_text_size="*text_md",
 )
 HEAD = '<link rel="stylesheet" href="workbench/style.css">'
@@ -79,7 +84,7 @@ def build_page(shelf: Shelf) -> gr.Blocks:
             with gr.Tab("Timeline"):
                 _layout("timeline")
             with gr.Tab("Training"):
-                with gr.Accordion("Collect data, or train an agent", open=False), gr.Tabs():
+                with gr.Accordion("Collect data, or train an agent", open=False, elem_classes="starter"), gr.Tabs():
                     training_forms(shelf)
                 _layout("training", training.RESULTS, training.DIAGNOSTICS)
             with gr.Tab("Memory"):

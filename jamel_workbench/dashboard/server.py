@@ -46,7 +46,7 @@ def build_app(shelf: Shelf) -> FastAPI:
             raise HTTPException(404)
         return FileResponse(path, headers={"Cache-Control": "private, max-age=600"})  # its name is its hash
 
-    return gr.mount_gradio_app(
+    gr.mount_gradio_app(
         app,
         build_page(shelf),
         path="/",
@@ -59,6 +59,7 @@ def build_app(shelf: Shelf) -> FastAPI:
         ssr_mode=False,
         mcp_server=False,
     )
+    return app
 
 # %% ../../nbs/dashboard/server.ipynb #98edbcf7
 def _listen(host: str, port: int, exactly: bool) -> socket.socket:

@@ -41,7 +41,9 @@ def coverage_growth(steps: Sequence[Step]) -> Figure:
         }
         for kind in KINDS
     ]
-    return figure(traces, xaxis=counting_axis("step", len(steps)), yaxis={"rangemode": "tozero"}, hovermode="x unified")
+    return figure(
+        traces, 210, xaxis=counting_axis("step", len(steps)), yaxis={"rangemode": "tozero"}, hovermode="x unified"
+    )
 
 # %% ../../../nbs/analysis/plots/exploration.ipynb #61ca0add
 def reward_strip(steps: Sequence[Step], current: int | None = None) -> Figure:
@@ -81,4 +83,4 @@ def token_use(steps: Sequence[Step]) -> Figure:
         "fillcolor": translucent(ACCENT, 0.12),
         "hovertemplate": "step %{x}: %{y:,} tokens<extra></extra>",
     }
-    return figure([area], height=100, xaxis=counting_axis("", len(steps)), yaxis={"nticks": 4}, hovermode="x")
+    return figure([area], height=84, xaxis=counting_axis("", len(steps)), yaxis={"nticks": 3}, hovermode="x")

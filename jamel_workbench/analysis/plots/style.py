@@ -39,7 +39,9 @@ _AXIS = {
     "gridcolor": translucent(QUIET, 0.18),
     "zerolinecolor": translucent(QUIET, 0.4),
     "automargin": True,
-    "title": {"standoff": 6},
+    "title": {"standoff": 6, "font": {"size": 12}},
+    "ticklabelstandoff": 4,
+    "exponentformat": "e",
 }
 _LOOK = {
     "paper_bgcolor": "rgba(0, 0, 0, 0)",

@@ -48,7 +48,9 @@ def curves(metrics: Metrics, *names: str) -> Figure:
     drawn = {name: colour for name, colour in colours(names).items() if logged(metrics, name)}
     traces = [trace for name, colour in drawn.items() for trace in _curve(metrics, name, colour)]
     axis = counting_axis("update", len(metrics))
-    return figure(traces, height=200, xaxis=axis, hovermode="x unified", showlegend=len(drawn) > 1)
+    flat = len({value for trace in traces for value in trace["y"]}) == 1  # Plotly would centre it between ±1
+    scale = {"rangemode": "tozero" if flat else "normal"}
+    return figure(traces, height=180, xaxis=axis, yaxis=scale, hovermode="x unified", showlegend=len(drawn) > 1)
 
 # %% ../../../nbs/analysis/plots/training.ipynb #bec66182
 def failure_stacks(metrics: Metrics) -> Figure:
@@ -92,8 +94,7 @@ def task_weights(metrics: Metrics) -> Figure:
 def state_groups(metrics: Metrics) -> Figure:
     """How many groups of each size the latest update had."""
     sizes = _latest(metrics, "state_group_sizes")
-    counts = {"type": "bar", "x": [int(size) for size in sizes], "y": list(sizes.values())}
+    order = sorted(sizes, key=int)
+    counts = {"type": "bar", "x": order, "y": [sizes[size] for size in order]}
     hover = {"hovertemplate": "%{y} groups of %{x}<extra></extra>"}
-    return figure(
-        [counts | hover], height=200, xaxis=counting_axis("steps in the group", max(map(int, sizes), default=0))
-    )
+    return figure([counts | hover], height=180, xaxis={"title": {"text": "steps in the group"}, "type": "category"})
