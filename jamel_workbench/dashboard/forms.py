@@ -111,4 +111,5 @@ def training_forms(shelf: Shelf) -> None:
     with gr.Tab("RL"), gr.Row(elem_classes="launch"):
         targets = _typed("Apps or tasks (none: the training split)", apps, [DEMO], scale=4, multiselect=True)
         options = {"env": _world(), "from": _agent(shelf, "From", ["jamel"], "jamel"), "updates": _whole("Updates", 20)}
+        options |= {"steps": _whole("Steps", None, "usual"), "group-size": _whole("Group size", None, "usual")}
         _form(shelf, "Start RL", "train rl", targets, options)

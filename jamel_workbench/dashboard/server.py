@@ -7,6 +7,7 @@ __all__ = ['build_app', 'Dashboard']
 
 # %% ../../nbs/dashboard/server.ipynb #a005a355
 import errno
+import os
 import socket
 import threading
 import time
@@ -42,7 +43,8 @@ def build_app(shelf: Shelf) -> FastAPI:
     @app.get("/screen")
     def screen(run: str, name: str) -> FileResponse:
         path = shelf.root / run / layout.SCREENS / Path(name).name
-        if not (path.suffix == ".jpg" and path.is_file() and path.resolve().is_relative_to(shelf.root)):
+        found = os.path.isfile(path)  # noqa: PTH113, as Path.is_file raises on a name that is too long
+        if not (found and path.suffix == ".jpg" and path.resolve().is_relative_to(shelf.root)):
             raise HTTPException(404)
         return FileResponse(path, headers={"Cache-Control": "private, max-age=600"})  # its name is its hash
 
