@@ -50,6 +50,7 @@ def explore(
     seconds: Seconds = None,
     seed: Seed = 0,
     memory: Annotated[str, typer.Option(help="latent, none or shuffled.")] = "latent",
+    pace: Annotated[float, typer.Option(help="Seconds to wait after each step, to watch it.")] = 0.0,
     out: Out = None,
     env: EnvName = "web",
     as_json: AsJson = False,
@@ -59,7 +60,16 @@ def explore(
 
     with watching("Exploring", steps or (None if seconds else 50)) as watch:
         summary = explore(
-            target, agent, steps=steps, seconds=seconds, seed=seed, memory=memory, out=out, env=env, watch=watch
+            target,
+            agent,
+            steps=steps,
+            seconds=seconds,
+            seed=seed,
+            memory=memory,
+            pace=pace,
+            out=out,
+            env=env,
+            watch=watch,
         )
     typer.echo(summary.model_dump_json(indent=2) if as_json else describe(summary))
     if env == "web" and not summary.scripts:

@@ -10,7 +10,7 @@ from synthetic_runs import MARKUP, evaluated, explored, exploring, trained
 
 from jamel_workbench.dashboard.demo import demo
 from jamel_workbench.dashboard.server import Dashboard
-from jamel_workbench.envs.web.chromium import find_chromium
+from jamel_workbench.envs.web.chromium import find_browser
 from jamel_workbench.store.control import steer
 from jamel_workbench.store.reader import Run
 
@@ -80,7 +80,7 @@ class Visitor:
 @pytest.fixture(scope="module")
 def visitor(tmp_path_factory):
     with Dashboard(tmp_path_factory.mktemp("runs"), port=0) as dashboard, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium())
+        browser = playwright.chromium.launch(executable_path=find_browser())
         yield Visitor(browser.new_page(viewport={"width": 1280, "height": 900}), dashboard)
         for entry in dashboard.shelf.listed:
             if entry.job and entry.job.alive:
@@ -161,7 +161,9 @@ def test_the_timeline_shows_all_of_a_step_and_has_a_link(visitor):
     visitor.panel("explore.findings").get_by_role("button", name="Step 3").click()
     expect(visitor.panel("timeline.prompt")).to_have_text(f"Prompt 3 {MARKUP}")
     for side, step in (("before", steps[1]), ("after", steps[2])):
-        expect(visitor.panel(f"timeline.{side}").locator("img")).to_have_attribute("src", re.compile(step.screenshot[8:]))
+        expect(visitor.panel(f"timeline.{side}").locator("img")).to_have_attribute(
+            "src", re.compile(step.screenshot[8:])
+        )
     expect(visitor.panel("timeline.source").locator("tr")).to_have_text([f"4handler3(); // {MARKUP}"])
     visitor.press("Next step")
     expect(visitor.panel("timeline.source")).to_contain_text("nothing new")
