@@ -13,6 +13,7 @@ import typer
 from jamel_workbench.cli.app import (
     AsJson,
     LearningRate,
+    Model,
     NeededOut,
     Preset,
     Resume,
@@ -21,6 +22,7 @@ from jamel_workbench.cli.app import (
     Targets,
     Trackers,
     Updates,
+    changed_preset,
     progress_bar,
     train,
 )
@@ -48,6 +50,7 @@ def rl(
     env: Annotated[str | None, typer.Option(help="web, map, alfworld, webshop or search.  [default: web]")] = None,
     start: StartFrom = None,
     preset: Preset = None,
+    model: Model = None,
     updates: Updates = None,
     method: Annotated[str | None, typer.Option(help="grpo, gigpo, wia, aiw or role-agent (the default).")] = None,
     reward: Annotated[str | None, typer.Option(help="paper (the default), or the amount of new code: amount.")] = None,
@@ -72,7 +75,7 @@ def rl(
             out=out,
             env=env,
             start=start,
-            preset=preset,
+            preset=changed_preset(preset, model),
             resume=resume,
             watch=lambda update, figures: show(update, f"reward {figures.get('reward', float('nan')):.2f}"),
             updates=updates,

@@ -30,7 +30,7 @@ from jamel_workbench.cli.app import (
 @train.command()
 def sft(
     out: NeededOut,
-    data: Annotated[list[Path] | None, typer.Argument(help="Run folders, or folders that hold them.")] = None,
+    data: Annotated[list[Path] | None, typer.Argument(help="Run folders, or the JAMEL authors' Parquet files.")] = None,
     preset: Preset = None,
     model: Model = None,
     start: StartFrom = None,

@@ -67,9 +67,14 @@ def rollout_samples(
 
 # %% ../../nbs/training/samples.ipynb #34d5b85b
 def open_runs(data: Iterable[str | Path]) -> list[Run]:
-    """Every run with steps to learn from, at or below the folders in `data`."""
-    folders = list(data)
-    runs = [Run(path) for path in dict.fromkeys(path.resolve() for folder in folders for path in find_runs(folder))]
+    """Every run with steps to learn from at or below the paths in `data`, and the authors' Parquet files as one."""
+    folders = [Path(path).resolve() for path in data]
+    found = [run for path in folders if not path.is_file() for run in find_runs(path)]
+    if tables := {table for path in folders for table in ([path] if path.is_file() else path.rglob("*.parquet"))}:
+        from jamel_workbench.training.trajectories import import_trajectories
+
+        found.append(import_trajectories(sorted(tables)))
+    runs = [Run(path) for path in dict.fromkeys(found)]
     if not (runs := [run for run in runs if run.steps]):
         raise JamelError(f"There are no recorded steps in {', '.join(map(str, folders))}. Run jamel collect first.")
     return runs

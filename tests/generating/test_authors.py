@@ -5,19 +5,22 @@ import shutil
 from pathlib import Path
 from urllib.request import urlopen
 
+import pyarrow.parquet
 import pytest
 import torch
-from pages import page, transition
+from pages import page, screenshot, transition
 from safetensors.torch import load_file, save_file
 from transformers import AutoModelForImageTextToText
 
 from jamel_workbench.envs.web.suite import suite
 from jamel_workbench.envs.web.targets import resolve_target
-from jamel_workbench.models.checkpoint import load_policy, save_policy
+from jamel_workbench.models.checkpoint import load_policy, preset_spec, save_policy
 from jamel_workbench.models.generating.vision import open_screenshot
 from jamel_workbench.models.policy import Situation
 from jamel_workbench.records.errors import JamelError
 from jamel_workbench.records.step import Decision
+from jamel_workbench.training.samples import open_runs
+from jamel_workbench.training.sft import train_sft
 
 
 def write_checkpoint(folder, standin, older_names=False):
@@ -79,6 +82,58 @@ def test_a_compressor_that_does_not_fit_is_refused(standin, tmp_path):
     shutil.copytree(standin("qwen2_5_vl"), tmp_path / "compressor", dirs_exist_ok=True)
     with pytest.raises(JamelError, match="takes memories 48 wide"):
         load_policy(tmp_path)
+
+
+TREE = "RootWebArea 'Shop'\n\t[4] generic ''\n\t\t[5] textbox 'Find'\n\t\t[a9] button \"Ada's cart\""
+SESSION = [(0, 'click("a9")', 1), (0, "fill('5', 'lamp')", 1), (0, "reset()", 0), (1, "oops(", 0), (1, "scroll(0, 300)", 1), (1, "hover('4')", 0)]
+
+
+def write_parquet(path, apps=("weibo", "zol"), without=""):
+    rows = [
+        {
+            "session_id": f"session-{app}",
+            "episode_idx": episode,
+            "step_idx": step,
+            "target_app": app,
+            "start_url": f"http://127.0.0.1/{app}/index.html",
+            "before_observation_str": TREE,
+            "before_screenshot": screenshot(step, kind="PNG"),
+            "response": f"<think>Why not.</think><action>{action}</action>",
+            "action": action,
+            "reward": reward,
+        }
+        for step, (episode, action, reward) in enumerate(SESSION)
+        for app in apps
+    ]
+    table = pyarrow.Table.from_pylist(rows[::-1])
+    pyarrow.parquet.write_table(table.drop_columns([without] if without else []), path)
+    return path
+
+
+def test_training_from_their_parquet(standin, tmp_path, monkeypatch):
+    monkeypatch.setenv("JAMEL_CACHE", str(tmp_path / "cache"))
+    path = write_parquet(tmp_path / "train.parquet")
+    [run] = open_runs([path])
+    steps = [step for step, _ in run.transitions(run.rollouts[0], screenshots=True)]
+    assert [step.deed for step in steps[:2]] == ['click: button "Ada\'s cart"', 'fill: textbox "Find"']
+    assert [bool(step.choice) for step in steps] == [True, True, True, False, True, True]
+    assert "generic" not in steps[0].before.text and steps[0].before.screenshot != steps[1].before.screenshot
+    spec = preset_spec("vlm", base=standin("qwen2_5_vl"))
+    summary = train_sft(path, out=tmp_path / "agent", preset=spec, updates=1)
+    assert summary.samples == 4 and len(summary.held_out) == 1  # The invalid step and the unrewarded end are cut.
+
+
+def test_their_evaluation_files_and_bad_ones(tmp_path, monkeypatch):
+    monkeypatch.setenv("JAMEL_CACHE", str(tmp_path / "cache"))
+    (folder := tmp_path / "files").mkdir()
+    for name in ("a.parquet", "b.parquet"):
+        write_parquet(folder / name, ["weibo"], without="session_id")
+    assert [len(rollout.steps) for rollout in open_runs([folder])[0].rollouts] == [6, 6]
+    with pytest.raises(JamelError, match="no column reward"):
+        open_runs([write_parquet(tmp_path / "short.parquet", without="reward")])
+    (folder / "a.parquet").write_bytes(b"version https://git-lfs")
+    with pytest.raises(JamelError, match=r"Cannot read .*a\.parquet"):
+        open_runs([folder])
 
 
 def test_a_scalewob_folder_is_a_suite(tmp_path, monkeypatch):

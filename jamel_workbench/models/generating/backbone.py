@@ -45,6 +45,8 @@ class Backbone(nn.Module):
         self.prompter = Prompter(tokenizer, Eyes(name, self.model.base_model, family) if family else None, flat)
         self.context: int = self.text.config.max_position_embeddings
         self.causal = any(getattr(module, "is_causal", False) for module in self.text.modules())
+        if writes and not self.causal:
+            raise JamelError(f"{name} is an encoder, which cannot write. Choose a chat model.")
         self.text.set_attn_implementation(PACKED)
         self._layers = [module for module in self.text.modules() if isinstance(module, GradientCheckpointingLayer)]
         self.kept: list[Span] = []  # the latest spans that were read with `reuse`
@@ -118,9 +120,12 @@ class Backbone(nn.Module):
     def _run(self, spans: list[Span], embeds: Tensor, positions: Tensor, keep: bool, deep: dict[str, Any]) -> Tensor:
         if (length := int(positions.max()) + 1) > self.context:
             raise JamelError(f"{self.name} reads {self.context} tokens at most, not {length}. Shorten its prompts.")
-        pack, layers = Pack(spans, [span.mask(embeds) for span in spans], keep), self.text.config.num_hidden_layers
+        masks = [span.mask(embeds) if self.causal else None for span in spans]
+        pack, layers = Pack(spans, masks, keep), self.text.config.num_hidden_layers
         # Activations are recomputed only if they might not fit.
-        recompute = torch.is_grad_enabled() and ACTIVATIONS * layers * embeds.nbytes > free_bytes(embeds.device) / 2
+        scores = sum(mask.nbytes for mask in masks if mask is not None and mask.is_cpu)
+        stored = layers * (ACTIVATIONS * embeds.nbytes + self.text.config.num_attention_heads * scores)
+        recompute = torch.is_grad_enabled() and stored > free_bytes(embeds.device) / 2
         half = embeds.dtype == torch.bfloat16
         precision = torch.autocast(embeds.device.type, torch.bfloat16, enabled=half, cache_enabled=False)
         with precision, _recomputing(self._layers if recompute else []):

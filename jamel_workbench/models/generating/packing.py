@@ -15,9 +15,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.attention import SDPBackend, sdpa_kernel
-from transformers import AttentionInterface, AttentionMaskInterface
 
+from .attention import attend, register_attention, stock_attention
 from ...records.errors import JamelError
 
 # %% ../../../nbs/models/generating/packing.ipynb #ddd1fcc7
@@ -58,12 +57,11 @@ class Span:
     kept: dict[nn.Module, tuple[Tensor, Tensor]] = field(default_factory=dict)  # each layer's keys and values
 
     def mask(self, like: Tensor) -> Tensor | None:
-        """What is added to its attention scores, unless plain causal attention will do."""
-        length = len(self.tail.ids)
-        if self.size == 1 or (self.seen == 0 and list(self.tail.parents) == list(range(-1, length - 1))):
+        """What is added to its attention scores. A single token sees all that came before."""
+        if self.size == 1:
             return None
         mask = like.new_full((self.size, self.seen + self.size), -torch.inf).triu_(self.seen + 1)
-        if length:
+        if length := len(self.tail.ids):
             mask[-length:, -length:].masked_fill_(~self.tail.sight.to(mask.device), -torch.inf)
         return mask
 
@@ -79,9 +77,7 @@ def longest_overlap(marks: Marks, spans: Sequence[Span]) -> tuple[Span | None, i
     return best, most
 
 # %% ../../../nbs/models/generating/packing.ipynb #49d56491
-PACKED = "packed"
-# cuDNN plans anew for every shape, and no two of our spans are alike.
-_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+PACKED = "jamel_packed"
 
 
 @dataclass
@@ -98,30 +94,23 @@ def packed_attention(
     module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Any, pack: Pack | None = None, **options: Any
 ) -> Any:
     if pack is None:
-        return AttentionInterface()["sdpa"](module, query, key, value, mask, **options)
+        return stock_attention(module, query, key, value, mask, **options)
     pack.layers += 1
-    sizes, groups = [span.size for span in pack.spans], query.shape[1] // key.shape[1]
-    pieces = (whole.to(value.dtype).split(sizes, 2) for whole in (query, key, value))
+    pieces = (whole[0].to(value.dtype).split([span.size for span in pack.spans], 1) for whole in (query, key, value))
     outputs, states = [], dict[Span, tuple[Tensor, Tensor]]()
-    with sdpa_kernel(_KERNELS):
-        for span, added, queries, keys, values in zip(pack.spans, pack.masks, *pieces, strict=True):
-            if span.parent:
-                past = states.get(span.parent) or span.parent.kept[module]
-                keys = torch.cat([past[0][:, :, : span.seen], keys], 2)
-                values = torch.cat([past[1][:, :, : span.seen], values], 2)
-            if keys.shape[2] > (window := options.get("sliding_window") or keys.shape[2]):
-                raise JamelError(f"This model attends to only {window} tokens at once. Choose another.")
-            states[span] = keys, values
-            if pack.keep:
-                span.kept[module] = keys, values
-            keys, values = (each[:, :, None].expand(-1, -1, groups, -1, -1).flatten(1, 2) for each in (keys, values))
-            causal = added is None and span.size > 1 and getattr(module, "is_causal", True)
-            output = nn.functional.scaled_dot_product_attention(
-                queries, keys, values, added, is_causal=causal, scale=options.get("scaling")
+    for span, added, queries, keys, values in zip(pack.spans, pack.masks, *pieces, strict=True):
+        if span.parent:
+            past = states.get(span.parent) or span.parent.kept[module]
+            keys, values = (
+                torch.cat([old[:, : span.seen], new], 1) for old, new in zip(past, (keys, values), strict=True)
             )
-            outputs.append(output.transpose(1, 2))
-    return torch.cat(outputs, 1), None
+        if keys.shape[1] > (window := options.get("sliding_window") or keys.shape[1]):
+            raise JamelError(f"This model attends to only {window} tokens at once. Choose another.")
+        states[span] = keys, values
+        if pack.keep:
+            span.kept[module] = keys, values
+        outputs.append(attend(queries, keys, values, added, options.get("scaling")))
+    return torch.cat(outputs)[None], None
 
 
-AttentionInterface.register(PACKED, packed_attention)
-AttentionMaskInterface.register(PACKED, AttentionMaskInterface()["sdpa"])
+register_attention(PACKED, packed_attention)

@@ -19,6 +19,7 @@ from PIL import Image
 from torch import Tensor
 from transformers import AutoImageProcessor
 
+from .attention import TOWER
 from ..pretrained import best_device, load_part
 from ...records.errors import JamelError
 
@@ -108,6 +109,7 @@ class Eyes:
 
     def __init__(self, name: str, core: Any, family: Family) -> None:
         self.core, self.family, self.cache = core, family, ContentCache[Picture]()
+        core.set_attn_implementation({"vision_config": TOWER})
         self.processor = load_part(AutoImageProcessor, name, "image processor", backend="pil", **family.options)
 
     def see(self, screenshots: Sequence[bytes]) -> list[Picture]:
