@@ -20,7 +20,7 @@ import pyarrow.parquet
 from filelock import FileLock
 from pydantic import BaseModel
 
-from ..envs.web.actions import INSTRUCTIONS
+from ..envs.web.world import WebWorld
 from ..models.generating.vision import digest, open_screenshot
 from ..records.errors import JamelError
 from ..records.observation import PAGE_ROLE, Candidate, Observation, Slot
@@ -122,7 +122,11 @@ def write_session(writer: RunWriter, rows: list[Row]) -> None:
 def import_trajectories(files: list[Path]) -> Path:
     """The run folder that `files` amount to. It is made once, in the cache."""
     stamps = repr(
-        [FORMAT_VERSION, INSTRUCTIONS, *((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files)]
+        [
+            FORMAT_VERSION,
+            WebWorld.instructions,
+            *((path, path.stat().st_size, path.stat().st_mtime_ns) for path in files),
+        ]
     )
     folder = load_settings().cache / "trajectories" / f"{digest(stamps.encode()):x}"
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -131,7 +135,7 @@ def import_trajectories(files: list[Path]) -> Path:
             sessions: dict[Any, list[Row]] = defaultdict(list)
             for row in (row for path in files for row in read_rows(path)):
                 sessions[row.session_id, row.target_app].append(row)
-            info = RunInfo(kind="collect", agent="authors", target=files[0].name, instructions=INSTRUCTIONS)
+            info = RunInfo(kind="collect", agent="authors", target=files[0].name, instructions=WebWorld.instructions)
             with RunWriter(Path(scratch) / "run", info) as writer:
                 for rows in sessions.values():
                     write_session(writer, rows)

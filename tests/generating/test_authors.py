@@ -85,7 +85,14 @@ def test_a_compressor_that_does_not_fit_is_refused(standin, tmp_path):
 
 
 TREE = "RootWebArea 'Shop'\n\t[4] generic ''\n\t\t[5] textbox 'Find'\n\t\t[a9] button \"Ada's cart\""
-SESSION = [(0, 'click("a9")', 1), (0, "fill('5', 'lamp')", 1), (0, "reset()", 0), (1, "oops(", 0), (1, "scroll(0, 300)", 1), (1, "hover('4')", 0)]
+SESSION = [
+    (0, 'click("a9")', 1),
+    (0, "fill('5', 'lamp')", 1),
+    (0, "reset()", 0),
+    (1, "oops(", 0),
+    (1, "scroll(0, 300)", 1),
+    (1, "hover('4')", 0),
+]
 
 
 def write_parquet(path, apps=("weibo", "zol"), without=""):
