@@ -42,6 +42,9 @@ def act(view: View, action: Action) -> None:
         steer(entry.folder, action)
 
 # %% ../../nbs/dashboard/forms.ipynb #e3e3db8f
+_QUIETLY: dict[str, Any] = {"queue": False, "api_visibility": "private", "show_progress": "hidden"}
+
+
 def _form(shelf: Shelf, label: str, command: str, targets: gr.Dropdown, options: Mapping[str, Any]) -> None:
     def start(chosen: str | list[str] | None, *values: Any) -> str:
         named = [target.strip() for target in ([chosen] if isinstance(chosen, str) else chosen or []) if target.strip()]
@@ -51,7 +54,7 @@ def _form(shelf: Shelf, label: str, command: str, targets: gr.Dropdown, options:
 
     started = gr.Textbox(visible="hidden")
     button = gr.Button(label, variant="primary", scale=0, min_width=130)
-    click = button.click(start, [targets, *options.values()], started, api_visibility="private", show_progress="hidden")
+    click = button.click(start, [targets, *options.values()], started, **_QUIETLY)
     click.success(None, started, js="run => window.workbench.choose({run})")
 
 
@@ -70,7 +73,7 @@ def _world() -> gr.Dropdown:
 
 def _suggest(field: gr.Dropdown, choices: Callable[[], list[tuple[str, str]]]) -> None:
     """Lists the runs as they are when the field is opened."""
-    field.focus(lambda: gr.update(choices=choices()), None, field, api_visibility="private", show_progress="hidden")
+    field.focus(lambda: gr.update(choices=choices()), None, field, **_QUIETLY)
 
 
 def _runs(shelf: Shelf, trained: bool) -> list[tuple[str, str]]:

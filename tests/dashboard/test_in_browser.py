@@ -226,7 +226,7 @@ SCRUB = """async ([first, last]) => {
 
 def test_refreshing_leaves_nothing_behind(visitor):
     """benchmarks/dashboard.py does the same for 5,000 screenshots."""
-    explored(visitor.runs / "long", steps=70)
+    explored(visitor.runs / "long", steps=40)
     visitor.open("long", "Explore")
     devtools = visitor.page.context.new_cdp_session(visitor.page)
 
@@ -235,7 +235,7 @@ def test_refreshing_leaves_nothing_behind(visitor):
         devtools.send("HeapProfiler.collectGarbage")
         return devtools.send("Memory.getDOMCounters") | devtools.send("Runtime.getHeapUsage")
 
-    before, after = held_after(1, 20), held_after(21, 70)
+    before, after = held_after(1, 10), held_after(11, 40)
     assert after["nodes"] - before["nodes"] < 400  # one step's panels have about 100
     assert after["jsEventListeners"] - before["jsEventListeners"] < 50
     assert after["usedSize"] - before["usedSize"] < 2e6

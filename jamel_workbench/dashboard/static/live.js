@@ -87,7 +87,7 @@ const resizer = new ResizeObserver((changes) => {
   }
 });
 
-async function draw(panel, content) {
+async function draw(panel, content, run) {
   if (content instanceof Element) {
     if (panel.layout) Plotly.purge(panel);
     return panel.replaceChildren(...content.childNodes);
@@ -95,7 +95,7 @@ async function draw(panel, content) {
   const fresh = !panel.layout;
   if (fresh) panel.replaceChildren();
   // While `uirevision` stays the same, Plotly keeps a person's zoom and hidden traces.
-  const layout = { ...content.layout, width: panel.clientWidth, uirevision: `run ${position.run}` };
+  const layout = { ...content.layout, width: panel.clientWidth, uirevision: `run ${run}` };
   await Plotly.react(panel, content.data, layout, PLOT_CONFIG);
   if (fresh) resizer.observe(panel);
   if (fresh && panel.dataset.pick) {
@@ -121,7 +121,7 @@ async function turn(lane, state) {
   changed.forEach((panel) => (panel.hidden = answer.panels[panel.dataset.panel].html === ""));
   for (const [index, panel] of changed.entries()) {
     if (held.includes(panel)) continue;
-    await draw(panel, contents[index]);
+    await draw(panel, contents[index], answer.position.run);
     panel.digest = answer.panels[panel.dataset.panel].digest;
   }
   panels.forEach((panel) => (panel.stamp = answer.stamp));
