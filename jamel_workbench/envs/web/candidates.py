@@ -29,6 +29,7 @@ class Control(BaseModel):
     traits: list[str] = []
     box: tuple[int, int, int, int] = (0, 0, 0, 0)
     points: list[Point | None] = []  # where it can be clicked, in the order of PLACES
+    things: list[Point] = []  # on a surface: its first and last labelled thing
     hears: list[str] = []  # what it listens for: click, press, double, menu, hover, move, wheel, keys, drag
     inherits: list[str] = []  # what its near ancestors listen for
     region: str = ""  # dialog, form, toolbar and so on
@@ -127,6 +128,11 @@ def _surface(control: Control, bid: str, heard: Collection[str]) -> Iterator[Can
         yield offer(f"drag to {place}", "mouse_drag_and_drop", *first, *point)
     if len(spots) > 2:
         yield offer("drag across", "mouse_drag_and_drop", *spots[1][1], *spots[:5][-1][1])
+    if control.things:
+        yield offer("click a thing", "mouse_click", *control.things[0])
+        yield offer("click another thing", "mouse_click", *control.things[1])
+        yield offer("double click a thing", "mouse_dblclick", *control.things[0])
+        yield offer("drag a thing", "mouse_drag_and_drop", *control.things[0], *first)
     if control.role == "editor":
         x, y, *_ = control.box
         yield offer(

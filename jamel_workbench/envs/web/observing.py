@@ -77,7 +77,7 @@ def _identity(control: Control, link: str, path: str) -> tuple[object, ...]:
     page = "" if control.shared or (link and not link.startswith("#")) else path
     if control.id:
         return page, control.role, control.id, _steady(control.row)
-    words = _steady(control.tip or control.name), _steady(control.row)
+    words = _steady(control.tip or control.name), "" if link else _steady(control.row)
     numbered = "#" in "".join(words) and not link
     where = control.region, _steady(control.title), control.position if numbered else None
     return page, control.role, control.tag, control.field, _GENERATED.sub("", link), *words, *where

@@ -91,7 +91,7 @@ class Tab:
 
     def _commands(self) -> list[tuple[str, Json]]:
         options = self._journal.rules.options
-        screen = dict(zip(("width", "height"), options.viewport, strict=True))
+        screen = dict(zip(("width", "height", "screenWidth", "screenHeight"), options.viewport * 2, strict=True))
         phone: list[tuple[str, Json]] = [
             ("Emulation.setTouchEmulationEnabled", {"enabled": True}),
             ("Emulation.setUserAgentOverride", {"userAgent": _PHONE}),

@@ -207,7 +207,8 @@
       const kids = node.kids.filter((kid) => kid.shown && !kid.faded && !kid.banned);
       if (kids.length === 1 || node.tag === "table") return kids.flatMap((kid) => this.items(kid));
       const alike = kids.every((kid) => kid.tag === kids[0].tag && kid.element.classList[0] === kids[0].element.classList[0]);
-      if (!alike || kids.length < (/^(li|tr)$/.test(kids[0]?.tag) ? 2 : 3) || kids[0].tag === "p" || kids[0].cursor === "text") return [];
+      if (!alike || kids.length < (/^(li|tr)$/.test(kids[0]?.tag) ? 2 : 3) || kids[0].tag === "p") return [];
+      if (kids.some((kid) => kid.cursor === "text")) return [];
       return kids.flatMap((kid) => (kid.tag === "tr" && kid.text.length < 4 * kid.kids.length ? kid.kids.filter((cell) => cell.shown) : [kid]));
     }
 
@@ -258,6 +259,8 @@
       const found = [];
       for (const node of this.flow) {
         if (!node.grade || (node.role !== "backdrop" && this.shutOut(node))) continue;
+        const height = node.box[3] - node.box[1];
+        if (height < 10 && height < (node.whole[3] - node.whole[1]) / 3) continue; // a sliver of something folded away
         node.points = this.points(node, /canvas|editor|frame/.test(node.role) || node.tag === "textarea");
         if (node.points.some(Boolean)) found.push(node);
       }

@@ -89,12 +89,12 @@
 
   // The list item, table row or card that holds a control. It is known by its first words, which seldom change.
   function rowOf(node) {
+    const twinned = (one) => one.up.kids.some((kid) => kid !== one && kid.tag === one.tag && kid.element.classList[0] === one.element.classList[0]);
     for (const each of outward(node, 9)) {
       const { tag, element } = each;
-      if (each.count > 8) break;
+      if (each.count > 8 || regionOf(each)?.title) break;
       const listed = /^(li|tr|article)$/.test(tag) || /^(row|listitem)$/.test(element.getAttribute("role"));
-      const twin = (kid) => kid !== each && kid.tag === tag && kid.element.classList[0] === element.classList[0];
-      const card = each !== node && tag !== "td" && element.classList[0] && each.up.kids.some(twin);
+      const card = each !== node && tag !== "td" && element.classList[0] && twinned(each) && !(node.text && twinned(node));
       if ((listed || card) && each.lead && (tag !== "tr" || each.up.kids.length > 1)) return each;
     }
     return null;
@@ -130,7 +130,7 @@
       disabled: /(^|[\s_-])disabled(\s|$)/.test(names),
       focused: subject.getRootNode().activeElement === subject && subject.ownerDocument.hasFocus(),
       submit: subject.type === "submit" && Boolean(subject.form),
-      draggable: subject.getAttribute("draggable") === "true" || Boolean(node.hears & jamel.sense.drag) || /move|grab|resize/.test(node.cursor) || /drag|handle|sortable|resiz|slider|split/i.test(names),
+      draggable: subject.getAttribute("draggable") === "true" || Boolean(node.hears & jamel.sense.drag) || /move|grab|resize/.test(node.cursor) || /drag|handle|sortable|resiz|slider|splitter/i.test(names),
     };
     return Object.keys(traits).filter((name) => traits[name]);
   }
@@ -140,7 +140,15 @@
     [...outward(node, 3)].map(({ element, tag }) => [tag, ...classes(element).slice(0, 1)].join(".").replace(/\d+/g, "")).reverse().join(">");
   const rounded = ([left, top, right, bottom]) => [left, top, right - left, bottom - top].map(Math.round);
 
-  function describe(node) {
+  // Where the first and last labelled things on a surface are, such as the items of a timeline.
+  function thingsOn(surface, survey) {
+    const labels = survey.flow.filter((item) => item.words && [...outward(item.up)].find((node) => node.grade) === surface);
+    const middles = labels.map(({ up: { box } }) => box && [Math.floor((box[0] + box[2]) / 2), Math.floor((box[1] + box[3]) / 2)]);
+    const clear = (point) => point && survey.at(...point) === surface;
+    return middles.some(clear) ? [middles.find(clear), middles.findLast(clear)] : [];
+  }
+
+  function describe(node, survey) {
     const subject = (node.tag === "label" && node.element.control) || node.element;
     const field = /^(input|select|textarea)$/.test(subject.localName) && node.role !== "button";
     let inherited = 0;
@@ -161,6 +169,7 @@
     };
     const link = node.tag === "a" && node.element.getAttribute("href");
     if (link && link !== "#" && !/^\s*javascript:/i.test(link)) control.href = URL.parse(link, node.element.baseURI)?.href ?? "";
+    if (node.role === "canvas") control.things = thingsOn(node, survey);
     if (node.role === "editor") control.value = tidy(node.text, 40);
     if (!field) return control;
     const options = subject.localName === "select" ? [...subject.options].filter((option) => !option.disabled && !option.selected) : [];
@@ -213,7 +222,7 @@
     const report = JSON.stringify({
       url: location.href,
       title: tidy(document.title),
-      controls: controls.map(describe),
+      controls: controls.map((node) => describe(node, survey)),
       flow,
       hears: senses(keyed),
       panes: panes.map((pane) => ({ name: nameOf({ ...pane, role: "frame" }, pane.element, false), box: rounded(pane.box), ...room(pane.element) })),
