@@ -24,7 +24,7 @@ class Control(BaseModel):
     name: str
     tag: str = "div"
     id: str = ""  # only if it does not look generated
-    tip: str = ""  # its tooltip, which stays the same when its words show a current value
+    tip: str = ""  # its tooltip or a link's whole text, which stay the same when the words that are shown change
     family: str = ""
     traits: list[str] = []
     box: tuple[int, int, int, int] = (0, 0, 0, 0)

@@ -120,10 +120,8 @@
       node.kids.push(kid);
       node.inner.push(...(kid.grade ? [kid] : kid.inner));
       node.count += kid.count + (kid.grade > 0);
-      node.lead ||= kid.lead;
       if (kid.text && node.text.length < 120) node.text += ` ${kid.text}`;
       node.ownsText ||= !kid.grade && kid.ownsText;
-      node.heading ||= /^(h[1-6]|legend|caption)$/.test(kid.tag) ? kid.text : kid.heading;
       node.drawn ||= kid.drawn || (/^(canvas|svg)$/.test(kid.tag) && large(kid.whole));
       node.typed ||= kid.typed || (kid.tag === "textarea" && (kid.faded || !kid.shown || area(kid.whole) < 400));
     }
@@ -138,7 +136,6 @@
           const text = child.data.slice(0, 400);
           if (node.text.length < 120) node.text += ` ${text}`;
           node.ownsText = true;
-          if (/[\p{L}\p{N}]/u.test(text)) node.lead ||= text;
           this.flow.push({ words: text, up: node });
         }
       }

@@ -74,6 +74,17 @@
     return tidy(`${words} ${hint}`) || node.tag;
   }
 
+  // These two ignore what is shown, so that scrolling or opening a menu changes no control's identity.
+  const heading = (element) => tidy(element.querySelector("h1, h2, h3, h4, h5, h6, legend, caption")?.textContent, 30);
+  function lead(element) {
+    const texts = element.ownerDocument.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+    while (texts.nextNode()) {
+      const { data, parentNode } = texts.currentNode;
+      if (/[\p{L}\p{N}]/u.test(data) && !/^(script|style|textarea|option)$/.test(parentNode.localName)) return tidy(data, 30);
+    }
+    return "";
+  }
+
   function regionOf(node) {
     if (node.region !== undefined) return node.region;
     const { element, tag } = node;
@@ -83,7 +94,7 @@
     if (tag === "dialog" || /dialog$/.test(role) || (node.floats && /(modal|dialog)\s/i.test(names))) kind = "dialog";
     else if (tag === "form") kind = "form";
     else if (tag !== "body" && tag !== "html") kind ??= /(toolbar|sidebar|navbar|menu|card|panel)\s/i.exec(names)?.[1].toLowerCase();
-    const title = kind && (labelled(element) || (/dialog|form|card|panel|group/.test(kind) ? tidy(node.heading, 40) : ""));
+    const title = kind && (labelled(element) || (/dialog|form|card|panel|group/.test(kind) ? heading(element) : ""));
     return (node.region = kind ? { kind, title } : null);
   }
 
@@ -92,10 +103,10 @@
     const twinned = (one) => one.up.kids.some((kid) => kid !== one && kid.tag === one.tag && kid.element.classList[0] === one.element.classList[0]);
     for (const each of outward(node, 9)) {
       const { tag, element } = each;
-      if (each.count > 8 || regionOf(each)?.title) break;
+      if (element.getElementsByTagName("*").length > 150 || regionOf(each)?.title) break;
       const listed = /^(li|tr|article)$/.test(tag) || /^(row|listitem)$/.test(element.getAttribute("role"));
       const card = each !== node && tag !== "td" && element.classList[0] && twinned(each) && !(node.text && twinned(node));
-      if ((listed || card) && each.lead && (tag !== "tr" || each.up.kids.length > 1)) return each;
+      if ((listed || card) && lead(element) && (tag !== "tr" || each.up.kids.length > 1)) return each;
     }
     return null;
   }
@@ -108,8 +119,8 @@
     const row = rowOf(node);
     const { element } = row ?? node;
     const position = Array.prototype.indexOf.call(element.parentNode.children, element);
-    const words = row ? tidy(row.heading || row.lead, 30) : "";
-    return { region: region?.kind ?? "", title: region?.title ?? "", shared, row: tidy(node.text).startsWith(words) ? "" : words, position };
+    const words = row ? (row.tag !== "li" && heading(element)) || lead(element) : "";
+    return { region: region?.kind ?? "", title: region?.title ?? "", shared, row: tidy(node.element.textContent).startsWith(words) ? "" : words, position };
   }
 
   function traitsOf(node, subject, field) {
@@ -157,7 +168,7 @@
       role: node.role,
       tag: node.tag,
       name: nameOf(node, subject, field),
-      tip: attribute(node.element, TITLES),
+      tip: attribute(node.element, TITLES) || (node.role === "link" && /\p{L}/u.test(node.element.textContent) ? tidy(node.element.textContent) : ""),
       id: attribute(subject, ["data-testid"]) || stableId(subject),
       family: family(node),
       traits: traitsOf(node, subject, field),
