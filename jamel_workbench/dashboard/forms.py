@@ -63,8 +63,11 @@ def _typed(label: str, choices: Any, value: Any = None, scale: int = 2, **more: 
     return gr.Dropdown(choices, value=value, label=label, allow_custom_value=True, scale=scale, min_width=130, **more)
 
 
-def _whole(label: str, value: int | None, hint: str = "") -> gr.Number:
-    return gr.Number(value, label=label, precision=0, minimum=0, placeholder=hint, scale=1, min_width=80)
+def _whole(label: str, value: int | None = None) -> gr.Textbox:
+    """A number that may be left empty, which `gr.Number` would turn into 0."""
+    return gr.Textbox(
+        "" if value is None else str(value), label=label, placeholder="default", max_lines=1, min_width=80
+    )
 
 
 def _world() -> gr.Dropdown:
@@ -104,7 +107,7 @@ def training_forms(shelf: Shelf) -> None:
     with gr.Tab("Collect"), gr.Row(elem_classes="launch"):
         targets = _typed("Apps or tasks (none: the training split)", apps, [DEMO], scale=4, multiselect=True)
         options: dict[str, Any] = {"env": _world(), "agent": _agent(shelf, "Teacher (optional)", list(AGENTS), None)}
-        options |= {"steps": _whole("Steps", 50), "episodes": _whole("Rollouts", 4)}
+        options |= {"steps": _whole("Steps"), "episodes": _whole("Rollouts", 4)}
         _form(shelf, "Start collecting", "collect", targets, options)
     with gr.Tab("SFT"), gr.Row(elem_classes="launch"):
         data = _typed("Runs to learn from", [], [], scale=4, multiselect=True)
@@ -114,5 +117,5 @@ def training_forms(shelf: Shelf) -> None:
     with gr.Tab("RL"), gr.Row(elem_classes="launch"):
         targets = _typed("Apps or tasks (none: the training split)", apps, [DEMO], scale=4, multiselect=True)
         options = {"env": _world(), "from": _agent(shelf, "From", ["jamel"], "jamel"), "updates": _whole("Updates", 20)}
-        options |= {"steps": _whole("Steps", None, "usual"), "group-size": _whole("Group size", None, "usual")}
+        options |= {"steps": _whole("Steps"), "group-size": _whole("Group size")}
         _form(shelf, "Start RL", "train rl", targets, options)

@@ -62,7 +62,8 @@ def _has_begun(folder: Path, job: Job) -> bool:
     """Whether the run was written by `job` or a later one, and not by an earlier job that it resumes."""
     if not (folder / layout.INFO).exists():
         return False
-    return bool(json.loads((folder / layout.PROCESS).read_bytes())["created"] > job.created - 1)
+    writer = folder / layout.PROCESS
+    return not writer.exists() or json.loads(writer.read_bytes())["created"] > job.created - 1
 
 
 def _entry(name: str, folder: Path) -> Entry:
@@ -113,7 +114,7 @@ class Shelf:
         for folder in jobs.union(find_runs(self.root)):
             name, changed = self.name(folder), folder.stat().st_mtime_ns
             known = self._entries.get(name)
-            settled = known and known.summary and self._changed[folder] == changed
+            settled = known and known.summary and not known.active and self._changed[folder] == changed
             entries.append(known if known and settled else read_entry(name, folder))
             self._changed[folder] = changed
         return {entry.name: entry for entry in sorted(entries, key=lambda each: (-each.info.started, each.name))}

@@ -156,7 +156,7 @@ class View:
             "run": self.entry.name if self.entry else "",
             "live": self.played is not self.run,
             "rollout": self.rollout.start.rollout if self.rollout else 0,
-            "rollouts": len(self.rollouts),
+            "rollouts": len(self._lines(self.run.start_log)) if self.run else 0,
             "step": self.step.step if self.step else 0,
             "steps": len(self.steps),
             "trains": self.entry is not None and self.entry.trains,
@@ -173,4 +173,11 @@ class View:
             folder / log for folder in folders for log in (layout.STARTS, layout.STEPS, layout.ENDS, layout.METRICS)
         ]
         states = [(entry.name, entry.status) for entry in entries.values()]
-        return repr([self.choices, states, [log.exists() and log.stat().st_size for log in logs]])
+        return repr(
+            [
+                self.choices,
+                self.entry and (self.entry.name, self.entry.status),
+                states,
+                [log.exists() and log.stat().st_size for log in logs],
+            ]
+        )

@@ -83,4 +83,6 @@ def token_use(steps: Sequence[Step]) -> Figure:
         "fillcolor": translucent(ACCENT, 0.12),
         "hovertemplate": "step %{x}: %{y:,} tokens<extra></extra>",
     }
-    return figure([area], height=84, xaxis=counting_axis("", len(steps)), yaxis={"nticks": 3}, hovermode="x")
+    return figure(
+        [area], height=84, margin={"b": 24}, xaxis=counting_axis("", len(steps)), yaxis={"nticks": 3}, hovermode="x"
+    )

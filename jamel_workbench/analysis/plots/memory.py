@@ -80,7 +80,7 @@ def memory_map(
         ring = {"symbol": "circle-open", "size": 20, "color": CHOSEN, "line": {"width": 3}}
         traces.append(_points(points[spokes], "lines") | aside | {"line": {"color": CHOSEN, "width": 1}})
         traces.append(_points(points[[row_of[current]]], "markers") | aside | {"marker": ring})
-    return figure(traces, height=360, xaxis={"visible": False}, yaxis={"visible": False}, showlegend=True)
+    return figure(traces, height=320, xaxis={"visible": False}, yaxis={"visible": False}, showlegend=True)
 
 # %% ../../../nbs/analysis/plots/memory.ipynb #ed5325f7
 def memory_similarity(steps: Sequence[Step], vectors: Vectors) -> Figure:
@@ -97,4 +97,4 @@ def memory_similarity(steps: Sequence[Step], vectors: Vectors) -> Figure:
         "hovertemplate": "steps %{x} and %{y}: %{z:.2f}<extra></extra>",
     }
     axis = {"showgrid": False, "zeroline": False, "ticks": "", "constrain": "domain"}
-    return figure([cells], height=360, xaxis=axis, yaxis=axis | {"autorange": "reversed", "scaleanchor": "x"})
+    return figure([cells], height=320, xaxis=axis, yaxis=axis | {"autorange": "reversed", "scaleanchor": "x"})

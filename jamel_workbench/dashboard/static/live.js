@@ -2,8 +2,9 @@
 
 // Each lane polls by itself, so a slow plot never holds up a screenshot. It rests for at least `rest` milliseconds,
 // and for `ease` times as long as its last turn took, which bounds the share of the machine that watching takes.
-const LANES = { quick: { rest: 150, ease: 2 }, plot: { rest: 1000, ease: 10 }, slow: { rest: 3000, ease: 30 } };
+const LANES = { quick: { rest: 220, ease: 2 }, plot: { rest: 1000, ease: 10 }, slow: { rest: 3000, ease: 30 } };
 const IDLE_REST = 700; // when the run on show has ended
+const SETTLE = 80; // plots wait this long for a slider to come to rest
 const PLOT_CONFIG = { displayModeBar: false, showTips: false };
 
 const all = (selector) => [...document.querySelectorAll(selector)];
@@ -55,13 +56,14 @@ function warn(message) {
 
 function showPosition() {
   const values = { search: "", colour: "page", ...position, ...choices };
+  if (position.live) values.rollout = ""; // the box numbers the run's own rollouts, and a live one is not yet among them
   const limits = { step: position.steps, rollout: position.rollouts - 1 };
   for (const input of all("[data-choice]")) {
     const name = input.dataset.choice;
     if (name in limits) input.max = limits[name];
     if (input !== document.activeElement || input.type === "range") input.value = values[name];
   }
-  all(".rollouts").forEach((label) => (label.hidden = position.rollouts < 2 && !position.live));
+  all(".rollouts").forEach((label) => (label.hidden = position.rollouts < 2));
   all(".scrubber [data-follow]").forEach((button) => (button.disabled = !("step" in choices || "rollout" in choices)));
 }
 
@@ -79,10 +81,12 @@ async function prepare({ html, figure }) {
   return draft;
 }
 
+// A plot fills its card, and the figure's own height is only the least that it gets.
 const resizer = new ResizeObserver((changes) => {
   for (const { target, contentRect } of changes) {
-    if (target.layout && contentRect.width && Math.abs(contentRect.width - target.layout.width) > 1) {
-      Plotly.relayout(target, { width: contentRect.width });
+    const { width, height } = contentRect;
+    if (width && target.layout && Math.abs(width - target.layout.width) + Math.abs(height - target.layout.height) > 2) {
+      Plotly.relayout(target, { width, height });
     }
   }
 });
@@ -95,7 +99,7 @@ async function draw(panel, content, run) {
   const fresh = !panel.layout;
   if (fresh) panel.replaceChildren();
   // While `uirevision` stays the same, Plotly keeps a person's zoom and hidden traces.
-  const layout = { ...content.layout, width: panel.clientWidth, uirevision: `run ${run}` };
+  const layout = { ...content.layout, width: panel.clientWidth, height: panel.clientHeight, uirevision: `run ${run}` };
   await Plotly.react(panel, content.data, layout, PLOT_CONFIG);
   if (fresh) resizer.observe(panel);
   if (fresh && panel.dataset.pick) {
@@ -107,9 +111,8 @@ async function turn(lane, state) {
   const panels = all(`[data-lane=${lane}]`).filter((panel) => panel.closest("[data-area]").checkVisibility());
   if (document.hidden || !panels.length) return;
   const shown = Object.fromEntries(panels.map((panel) => [panel.dataset.panel, panel.digest ?? ""]));
-  const answer = await server.panels({ choices, shown, stamp: state.stamp });
-  const tabChanged = panels.some((panel) => panel.stamp !== state.stamp) && answer.stamp === state.stamp;
-  Object.assign(state, { stamp: tabChanged ? "" : answer.stamp, active: answer.active });
+  const answer = await server.panels({ choices, shown, stamp: panels.every((panel) => panel.digest) ? state.stamp : "" });
+  Object.assign(state, { stamp: answer.stamp, active: answer.active });
   if (!answer.position) return;
   if (!position && answer.position.trains && !location.hash) showTab("Training");
   if (lane === "quick" || !position) position = answer.position;
@@ -118,20 +121,27 @@ async function turn(lane, state) {
   const contents = await Promise.all(changed.map((panel) => prepare(answer.panels[panel.dataset.panel])));
   const held = changed.filter((panel) => panel.matches(":active")); // swapping these would lose a click or a drag
   if (held.length) state.stamp = "";
-  changed.forEach((panel) => (panel.hidden = answer.panels[panel.dataset.panel].html === ""));
+  for (const [index, panel] of changed.entries()) {
+    panel.hidden = answer.panels[panel.dataset.panel].html === "";
+    panel.style.minHeight = contents[index].layout ? `${contents[index].layout.height}px` : "";
+  }
   for (const [index, panel] of changed.entries()) {
     if (held.includes(panel)) continue;
     await draw(panel, contents[index], answer.position.run);
     panel.digest = answer.panels[panel.dataset.panel].digest;
   }
-  panels.forEach((panel) => (panel.stamp = answer.stamp));
   showPosition();
 }
 
 async function poll(lane, { rest, ease }) {
   const state = { stamp: "", active: true, lost: false };
-  for (;;) {
-    const [started, wakesBefore] = [performance.now(), wakes];
+  for (let seen = wakes; ; ) {
+    while (lane !== "quick" && seen !== wakes) {
+      seen = wakes;
+      await new Promise((resolve) => setTimeout(resolve, SETTLE));
+    }
+    seen = wakes;
+    const started = performance.now();
     try {
       await turn(lane, state);
       if (state.lost) warn("");
@@ -141,7 +151,7 @@ async function poll(lane, { rest, ease }) {
       warn("The dashboard's server does not answer. Jobs go on without it; this page will catch up when it is back.");
       Object.assign(state, { stamp: "", active: false, lost: true });
     }
-    if (wakes !== wakesBefore) continue;
+    if (wakes !== seen) continue;
     const eased = Math.min(ease * (performance.now() - started), 10 * rest);
     await new Promise((resolve) => {
       const waker = () => (clearTimeout(timer), wakers.delete(waker), resolve());
