@@ -38,12 +38,17 @@ DEVICE = best_device()
 CUDA = DEVICE.type == "cuda"
 
 
+def clock():
+    """Wall time on a GPU. On a CPU, this process's own time, which other jobs disturb less."""
+    if CUDA:
+        torch.cuda.synchronize()
+    return time.perf_counter() if CUDA else time.process_time()
+
+
 def seconds(work, *arguments):
-    torch.cuda.synchronize() if CUDA else None
-    started = time.perf_counter()
+    started = clock()
     work(*arguments)
-    torch.cuda.synchronize() if CUDA else None
-    return time.perf_counter() - started
+    return clock() - started
 
 
 def mixed_precision():
@@ -226,6 +231,7 @@ def measure(options, folder):
         "decision_at_step_50": compared(decision, plain_decision),
         "with_the_memory_update": compared(whole, plain_whole),
         "samples": len(samples),
+        "menu_tokens": round(statistics.mean(len(sample.prepared.menu.tail.ids) for sample in samples)),
         "sample_tokens": round(statistics.mean(map(len, prompts))),
         "update_in_the_first_epoch": compared(preparing + training, plain_training),
         "update_in_later_epochs": compared(training, plain_training),

@@ -46,6 +46,12 @@ class SftConfig(TrainConfig):
     sharpness: float = Field(default=1.0, gt=0)  # how much more decisive than the advice the agent becomes
     recall_updates: int = Field(default=0, ge=0)  # how many of the first updates are the recall warm-up
 
+    def rate(self, update: int) -> float:
+        """The warm-up and the training after it each have a whole schedule."""
+        done = self.recall_updates if update > self.recall_updates else 0
+        length = self.updates - done if update > self.recall_updates else self.recall_updates
+        return TrainConfig.rate(self.model_copy(update={"updates": length}), update - done)
+
 # %% ../../nbs/training/sft.ipynb #1772de4a
 def sample_losses(policy: Policy[Any], samples: Sequence[Sample], sharpness: float = 1.0) -> Tensor:
     scores = policy.score([sample.prepared for sample in samples], [sample.decision for sample in samples])
