@@ -19,6 +19,11 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"torch", "transformers", "playwright", "gradio", "plotly", "scipy", "sklearn"}
 
 
+def test_the_web_world_imports_without_playwright():
+    program = "import sys; sys.modules['playwright'] = None; import jamel_workbench.envs.web.world"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
 def test_the_export_check_sees_edits_orphans_and_missing_modules(tmp_path):
     for name in ("pyproject.toml", "nbs/records/errors.ipynb", "nbs/records/code.ipynb", "nbs/records/run.ipynb"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
