@@ -6,7 +6,7 @@
 __all__ = ['printable', 'describe', 'explore', 'collect']
 
 # %% ../../nbs/cli/play.ipynb #f184a587
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -53,27 +53,31 @@ def explore(
     pace: Annotated[float, typer.Option(help="Seconds to wait after each step, to watch it.")] = 0.0,
     out: Out = None,
     env: EnvName = "web",
+    browsers: Annotated[int, typer.Option(help="Browsers that share one covered set; limits are for each.")] = 1,
+    resume: Annotated[bool, typer.Option("--resume", help="Add to the run in --out, if there is one.")] = False,
+    fail_on_findings: Annotated[bool, typer.Option("--fail-on-findings", help="Exit with 1 if any are met.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Let an agent explore an app, and measure the JavaScript that it runs."""
+    from jamel_workbench.records.errors import JamelError
+    from jamel_workbench.rollout.campaign import campaign
     from jamel_workbench.rollout.explore import explore
 
-    with watching("Exploring", steps or (None if seconds else 50)) as watch:
-        summary = explore(
-            target,
-            agent,
-            steps=steps,
-            seconds=seconds,
-            seed=seed,
-            memory=memory,
-            pace=pace,
-            out=out,
-            env=env,
-            watch=watch,
-        )
+    given: dict[str, Any] = {"steps": steps, "seconds": seconds, "seed": seed, "memory": memory, "out": out}
+    with watching("Exploring", None if resume or (seconds and not steps) else (steps or 50) * browsers) as watch:
+        if browsers == 1 and not resume:
+            summary = explore(target, agent, env=env, pace=pace, watch=watch, **given)
+        elif env != "web" or pace:
+            raise JamelError("--browsers and --resume are for web apps at full speed. Leave out --env and --pace.")
+        else:
+            summary = campaign(target, agent, browsers=browsers, resume=resume, watch=watch, **given)
     typer.echo(summary.model_dump_json(indent=2) if as_json else describe(summary))
     if env == "web" and not summary.scripts:
         typer.echo("No JavaScript ever ran, so no step could be rewarded. Is this the right page?", err=True)
+    if summary.crashed:
+        raise typer.Exit(2)
+    if fail_on_findings and summary.findings:
+        raise typer.Exit(1)
 
 # %% ../../nbs/cli/play.ipynb #6c84ae10
 @app.command()

@@ -79,10 +79,9 @@ def _with_lines(
 
 def tabulate(source: str, form: str = "file") -> Table:
     """Parses a script, which is a file, or inline, a handler or an eval."""
-    text = utf16(source)
-    if (length := len(text) // 2) > MAX_SOURCE:
+    if (length := len(utf16(source)) // 2) > MAX_SOURCE:
         raise TooLarge(f"A script of {length:,} characters is past the limit of {MAX_SOURCE:,}. Split the bundle.")
-    syntax = Syntax(text)
+    syntax = Syntax(source)
     bare, written, statements = spans(syntax.bare_ifs), spans(syntax.branches()), spans(syntax.statements())
     bodies = spans([part(node, "consequence") for node in syntax.bare_ifs])[:, 0]
     # An `if` is counted at the end of its condition, which may hold an `await`.

@@ -75,9 +75,9 @@ def line_starts(source: str) -> NDArray[np.int64]:
 class Syntax:
     """A parsed script. `found` holds the nodes of each capture in the query."""
 
-    def __init__(self, text: bytes) -> None:
-        self.text = text
-        self.root = Parser(_JAVASCRIPT).parse(text, encoding="utf16le").root_node
+    def __init__(self, source: str) -> None:
+        self.text = utf16(re.sub(r"using(?=\s*[^\w\s$])", "usinG", source))  # the grammar knows it only as a keyword
+        self.root = Parser(_JAVASCRIPT).parse(self.text, encoding="utf16le").root_node
         found = self.found = self._capture(_UNITS)
         self.chains = [chain for operator in found["operator"] if (chain := operator.parent)]
         self.bare_ifs = [node for node in found["if"] if not node.child_by_field_name("alternative")]

@@ -63,8 +63,9 @@ def record(
     watch: Watcher | None = None,
     width: int | None = None,
     labelled: bool = False,
+    resume: dict[str, Any] | None = None,
 ) -> Summary:
-    """Plays `plans` into the run folder `out`, calling `watch` after each step."""
+    """Plays `plans` into the run folder `out`, calling `watch` after each step. `resume` is `RunWriter`'s."""
     writer: RunWriter | None = None
     width = min(width or world.width, len(plans))
     events = rollout(world, agent, plans, budget, width, labelled, lambda: writer is None or writer.proceed())
@@ -78,7 +79,7 @@ def record(
                     break
             if writer is None:
                 told = {"instructions": world.instructions, "options": info.options | agent.options()}
-                writer = stack.enter_context(RunWriter(out, info.model_copy(update=told)))
+                writer = stack.enter_context(RunWriter(out, info.model_copy(update=told), resume))
                 recorder = Recorder(writer, agent.name)
             if (step := recorder(event)) and watch:
                 watch(step, writer.summary)
