@@ -28,7 +28,7 @@ class Tour(Agent):
         return [Decision(self._action(next(mind), seen)) for mind, seen in zip(minds, observations, strict=True)]
 
     def _action(self, name, observation):
-        if "(" in name:
+        if name.endswith(")"):
             return name
         slot = next(slot for slot in observation.slots if slot.name == name)
         return next(candidate.action for candidate in slot.candidates if candidate.main)
