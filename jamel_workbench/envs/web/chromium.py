@@ -23,7 +23,11 @@ from ...records.errors import JamelError
 from ...settings import load_settings
 
 # %% ../../../nbs/envs/web/chromium.ipynb #52b298bd
-_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+_NAMES: tuple[str, ...] = (
+    "chromium-headless-shell",
+    "chrome-headless-shell",
+)  # the same engine, and much quicker to open a window
+_NAMES += ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 
 
 def _playwright_browser() -> str:
@@ -67,7 +71,7 @@ _FLAGS = """
 --disable-background-timer-throttling --disable-backgrounding-occluded-windows --disable-renderer-backgrounding
 --disable-ipc-flooding-protection --disable-hang-monitor --disable-popup-blocking --disable-prompt-on-repost
 --allow-pre-commit-input --disable-smooth-scrolling --hide-scrollbars --force-color-profile=srgb
---deny-permission-prompts --enable-unsafe-swiftshader --enable-features=CDPScreenshotNewSurface
+--deny-permission-prompts --disable-gpu --enable-unsafe-swiftshader --enable-features=CDPScreenshotNewSurface
 --blink-settings=primaryHoverType=2,availableHoverTypes=2,primaryPointerType=4,availablePointerTypes=4
 --disable-quic --webrtc-ip-handling-policy=disable_non_proxied_udp
 """.split()  # noqa: SIM905
@@ -112,7 +116,7 @@ class Chromium:
         self._resources.callback(refuser.close)
         self.proxy = f"127.0.0.1:{refuser.sockets[0].getsockname()[1]}"
         flags = [*_FLAGS, *COVERAGE_FLAGS, f"--user-data-dir={folder}", f"--proxy-server={self.proxy}"]
-        flags += ["--no-sandbox"] * (os.geteuid() == 0) + os.environ.get("XFLAGS", "").split()
+        flags += ["--no-sandbox"] * (os.geteuid() == 0)
         with (folder / "log").open("wb") as log:
             process = await asyncio.create_subprocess_exec(
                 *(*_PIPED, self.executable, *flags),

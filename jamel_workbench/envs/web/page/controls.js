@@ -23,11 +23,45 @@
   const placed = (rect, { x, y }) => [rect.left + x, rect.top + y, rect.right + x, rect.bottom + y];
   const large = (box) => box[2] - box[0] >= 120 && box[3] - box[1] >= 70;
 
-  function matches(element, selector) {
+  function select(within, selector) {
     try {
-      return element.matches(selector.replace(/^\s*>/, ""));
+      return within.querySelectorAll(selector.replace(/^\s*>/, ":scope >"));
     } catch {
-      return false; // one of jQuery's own selectors
+      return []; // one of jQuery's own selectors
+    }
+  }
+
+  // What is known of one element. Boxes are [left, top, right, bottom] in the top viewport.
+  class Node {
+    role = "";
+    grade = 0; // above 0 for a control
+    hears = 0;
+    text = "";
+    kids = [];
+    inner = []; // the outermost controls inside it
+    count = 0; // all the controls inside it
+    box = null; // the part of it that is not clipped
+    shown = false;
+    floats = false;
+    foreign = false; // a frame of another origin
+    ownsText = false; // it has words that belong to no control inside it
+    drawn = false; // it holds a large picture
+    typed = false; // it holds a hidden field, as code editors do
+    wrapper = null;
+    points = null;
+    region = undefined;
+
+    constructor(element, up, frame, whole) {
+      this.element = element;
+      this.tag = element.localName;
+      this.up = up;
+      this.frame = frame;
+      this.whole = whole;
+      this.clip = up.clip;
+      this.cursor = up.cursor;
+      this.faded = up.faded;
+      this.avoided = up.avoided;
+      this.banned = up.banned;
     }
   }
 
@@ -48,6 +82,7 @@
     constructor(avoid) {
       this.avoid = avoid;
       this.nodes = new Map(); // element to what is known of it
+      this.delegated = new Map(); // element to what its ancestors hear for it
       this.flow = []; // text and controls, in reading order
       this.panes = []; // what can be scrolled
       this.modal = null;
@@ -58,11 +93,18 @@
 
     enter(page, frame, up) {
       const view = page.defaultView;
-      const roots = [view, page].map((target) => jamel.hearing(target, view));
-      const delegated = roots.flatMap((root) => root.delegated);
-      this.global |= roots[0].own | roots[1].own;
-      const holder = { up, kids: [], text: "", clip: frame.box, delegated, cursor: "auto", banned: up?.banned, avoided: up?.avoided };
+      this.global |= this.hears(view, page, view) | this.hears(page, page, view);
+      const holder = { up, kids: [], text: "", clip: frame.box, cursor: "auto", banned: up?.banned, avoided: up?.avoided };
       return page.documentElement ? this.visit(page.documentElement, holder, { ...frame, view }) : null;
+    }
+
+    // What `target` listens for itself. What it listens for on behalf of others is noted on them.
+    hears(target, within, view) {
+      const { own, delegated } = jamel.hearing(target, view);
+      for (const [selector, bit] of delegated) {
+        for (const element of select(within, selector)) this.delegated.set(element, this.delegated.get(element) | bit);
+      }
+      return own | this.delegated.get(target);
     }
 
     visit(element, up, frame) {
@@ -75,11 +117,9 @@
       const whole = root ? frame.box : placed(rect, frame);
       const onScreen = area(meet(whole, frame.box)) > 0;
       if (!onScreen && area(whole) && this.nodes.size > THOROUGH) return null;
-      const node = { element, tag, up, frame, whole, kids: [], inner: [], text: "", count: 0, hears: 0, role: "", grade: 0 };
-      Object.assign(node, { clip: up.clip, cursor: up.cursor, faded: up.faded, delegated: up.delegated });
-      node.avoided = up.avoided || (this.avoid && element.matches(this.avoid));
-      node.banned = up.banned || node.avoided || element.disabled === true;
-      node.banned ||= element.getAttribute("aria-disabled") === "true" && tag !== "body";
+      const node = new Node(element, up, frame, whole);
+      node.avoided ||= Boolean(this.avoid) && element.matches(this.avoid);
+      node.banned ||= node.avoided;
       this.nodes.set(element, node);
       if (onScreen || !area(whole)) this.examine(node, root);
       const place = this.flow.length;
@@ -94,8 +134,9 @@
     examine(node, root) {
       const { element, frame } = node;
       const style = frame.view.getComputedStyle(element);
-      const { own, delegated } = jamel.hearing(element, frame.view);
-      node.floats = style.position === "fixed" || style.position === "absolute";
+      const own = this.hears(element, element, frame.view);
+      const { position, overflow } = style;
+      node.floats = position === "fixed" || position === "absolute";
       if (node.floats) node.clip = frame.box;
       node.box = meet(node.whole, node.clip);
       node.cursor = style.cursor;
@@ -103,13 +144,10 @@
       node.shown = area(node.box) > 0 && style.visibility === "visible";
       if (root) this.global |= own;
       else node.hears = own;
-      if (node.shown && !root) {
-        for (const [selector, bit] of node.delegated) if (!(node.hears & bit) && matches(element, selector)) node.hears |= bit;
-      }
-      if (delegated.length) node.delegated = [...node.delegated, ...delegated];
-      if (style.overflow !== "visible" && !root && style.display !== "inline") node.clip = node.box;
+      node.banned ||= element.disabled === true || (element.ariaDisabled === "true" && !root);
+      if (overflow !== "visible" && !root && style.display !== "inline") node.clip = node.box;
       if (!node.shown || node.faded) return;
-      if (/auto|scroll/.test(style.overflowY) && element.scrollHeight > element.clientHeight + 8) this.panes.push(node);
+      if (/(auto|scroll)$/.test(overflow) && element.scrollHeight > element.clientHeight + 8) this.panes.push(node);
       if (element.getAttribute("aria-modal") === "true" || (node.tag === "dialog" && element.matches(":modal"))) {
         this.modal = node;
       }
@@ -118,11 +156,12 @@
     adopt(node, kid) {
       if (!kid) return;
       node.kids.push(kid);
-      node.inner.push(...(kid.grade ? [kid] : kid.inner));
+      if (kid.grade) node.inner.push(kid);
+      else if (kid.inner.length) node.inner.push(...kid.inner);
       node.count += kid.count + (kid.grade > 0);
       if (kid.text && node.text.length < 120) node.text += ` ${kid.text}`;
       node.ownsText ||= !kid.grade && kid.ownsText;
-      node.drawn ||= kid.drawn || (/^(canvas|svg)$/.test(kid.tag) && large(kid.whole));
+      node.drawn ||= kid.drawn || ((kid.tag === "canvas" || kid.tag === "svg") && large(kid.whole));
       node.typed ||= kid.typed || (kid.tag === "textarea" && (kid.faded || !kid.shown || area(kid.whole) < 400));
     }
 
@@ -130,7 +169,9 @@
       const { element } = node;
       const assigned = node.tag === "slot" ? element.assignedNodes() : [];
       const legible = (node.shown || (node.tag === "slot" && node.up.shown)) && !node.faded;
-      for (const child of assigned.length ? assigned : (element.shadowRoot ?? element).childNodes) {
+      let index = 0;
+      const following = (child) => (assigned.length ? assigned[++index] : child.nextSibling);
+      for (let child = assigned[0] ?? (element.shadowRoot ?? element).firstChild; child; child = following(child)) {
         if (child.nodeType === 1) this.adopt(node, this.visit(child, node, node.frame));
         else if (child.nodeType === 3 && legible && /\S/.test(child.data)) {
           const text = child.data.slice(0, 400);

@@ -23,8 +23,10 @@
   };
   const TITLES = ["title", "data-tooltip", "data-original-title", "data-bs-original-title", "data-title", "alt", "label"];
 
-  function* outward(node, levels = Infinity) {
-    for (; node && levels > 0; node = node.up) if (node.element && levels--) yield node;
+  function outward(node, levels = Infinity) {
+    const chain = [];
+    for (; node && chain.length < levels; node = node.up) if (node.element) chain.push(node);
+    return chain;
   }
 
   function labelled(element) {
@@ -112,7 +114,7 @@
   }
 
   function surroundings(node) {
-    const regions = [...outward(node.up)].map(regionOf).filter(Boolean);
+    const regions = outward(node.up).map(regionOf).filter(Boolean);
     const first = (kind) => regions.find((region) => region.kind === kind);
     const region = first("dialog") ?? first("form") ?? regions[0];
     const shared = regions.some(({ kind }) => /navigation|sidebar|navbar|header|footer/.test(kind));
@@ -124,7 +126,7 @@
   }
 
   function traitsOf(node, subject, field) {
-    const near = [...outward(node, 3)].filter((each, level) => !level || each === node.wrapper || each.inner.length === 1 || (level === 1 && each.tag === "li"));
+    const near = outward(node, 3).filter((each, level) => !level || each === node.wrapper || each.inner.length === 1 || (level === 1 && each.tag === "li"));
     const aria = (name) => near.map((each) => each.element.getAttribute(`aria-${name}`)).find(Boolean);
     const names = near.map((each) => each.element.getAttribute("class") ?? "").join(" ");
     const expanded = node.tag === "summary" ? `${node.element.parentElement.open}` : aria("expanded");
@@ -148,12 +150,12 @@
 
   const senses = (bits) => Object.keys(jamel.sense).filter((name) => bits & jamel.sense[name]);
   const family = (node) =>
-    [...outward(node, 3)].map(({ element, tag }) => [tag, ...classes(element).slice(0, 1)].join(".").replace(/\d+/g, "")).reverse().join(">");
+    outward(node, 3).map(({ element, tag }) => [tag, ...classes(element).slice(0, 1)].join(".").replace(/\d+/g, "")).reverse().join(">");
   const rounded = ([left, top, right, bottom]) => [left, top, right - left, bottom - top].map(Math.round);
 
   // Where the first and last labelled things on a surface are, such as the items of a timeline.
   function thingsOn(surface, survey) {
-    const labels = survey.flow.filter((item) => item.words && [...outward(item.up)].find((node) => node.grade) === surface);
+    const labels = survey.flow.filter((item) => item.words && outward(item.up).find((node) => node.grade) === surface);
     const middles = labels.map(({ up: { box } }) => box && [Math.floor((box[0] + box[2]) / 2), Math.floor((box[1] + box[3]) / 2)]);
     const clear = (point) => point && survey.at(...point) === surface;
     return middles.some(clear) ? [middles.find(clear), middles.findLast(clear)] : [];
@@ -197,7 +199,7 @@
 
   // What scrolls, most prominent first. A pane counts only if it can be reached.
   function panesOf(survey, controls) {
-    const holds = (pane, node) => [...outward(node)].includes(pane);
+    const holds = (pane, node) => outward(node).includes(pane);
     const panes = survey.panes.filter((pane) => pane.tag !== "body" || pane.element !== document.scrollingElement)
       .filter((pane) => controls.some((node) => holds(pane, node)) || pane.element.contains(document.elementFromPoint((pane.box[0] + pane.box[2]) / 2, (pane.box[1] + pane.box[3]) / 2)))
       .sort((a, b) => jamel.area(b.box) - jamel.area(a.box));
@@ -219,7 +221,7 @@
     for (const item of survey.flow) {
       if (numbers.has(item)) flow.push(numbers.get(item));
       if (!item.words || budget <= 0 || survey.shutOut(item)) continue;
-      const owner = [...outward(item.up)].find((node) => node.grade);
+      const owner = outward(item.up).find((node) => node.grade);
       const words = tidy(item.words, 200);
       if (!words || (owner && !/canvas|backdrop/.test(owner.role) && owner.text.length <= 40)) continue;
       budget -= words.length;

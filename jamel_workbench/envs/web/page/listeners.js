@@ -21,19 +21,27 @@
     sense[name] = 1 << index;
     for (const event of events.split(" ")) bits[event] = 1 << index;
   });
-  const attributes = Object.keys(bits).map((event) => [`on${event}`, bits[event]]);
-  bits.doubleclick = sense.double; // React's spelling
 
-  jamel.wrap(EventTarget.prototype, "addEventListener", (_, self, [event, listener]) => {
-    const target = self ?? globalThis;
+  function add(target, event, listener) {
     if (!bits[event] || !listener || !Object.isExtensible(target)) return;
     if (!target[HEARS]) Object.defineProperty(target, HEARS, { value: { __proto__: null } });
     (target[HEARS][event] ??= new Set()).add(listener);
-  });
-  jamel.wrap(EventTarget.prototype, "removeEventListener", (_, self, [event, listener]) => {
-    const heard = (self ?? globalThis)[HEARS];
+  }
+  function remove(target, event, listener) {
+    const heard = target[HEARS];
     if (heard?.[event]?.delete(listener) && !heard[event].size) delete heard[event];
-  });
+  }
+  jamel.wrap(EventTarget.prototype, "addEventListener", (_, self, args) => add(self ?? globalThis, args[0], args[1]));
+  jamel.wrap(EventTarget.prototype, "removeEventListener", (_, self, args) => remove(self ?? globalThis, args[0], args[1]));
+  for (const owner of [globalThis, Document.prototype, HTMLElement.prototype, SVGElement.prototype]) {
+    for (const event in bits) {
+      const property = Object.getOwnPropertyDescriptor(owner, `on${event}`);
+      if (!property) continue;
+      jamel.wrap(property, "set", (_, self, [handler]) => (handler ? add : remove)(self ?? globalThis, event, "property"));
+      Object.defineProperty(owner, `on${event}`, property);
+    }
+  }
+  bits.doubleclick = sense.double; // React's spelling
 
   // jQuery's and React's records are read as data: calling into either would run the app's code.
   function jQueryEvents(target, key, view) {
@@ -47,10 +55,9 @@
     const delegated = [];
     let own = 0;
     let proxied = 0; // heard only on behalf of others
-    let react = false;
     for (const key of Object.keys(target)) {
       if (key.startsWith("__reactProps") || key.startsWith("__reactEventHandlers")) {
-        react = true;
+        proxied |= sense.click; // React gives an element a handler that does nothing
         for (const name in target[key]) {
           if (name.startsWith("on") && target[key][name]) own |= bits[name.slice(2).toLowerCase()];
         }
@@ -68,9 +75,7 @@
       }
     }
     for (const event in heard) own |= bits[event] & ~proxied;
-    // Reading a handler that is written as an attribute would compile it.
-    const written = target.hasAttributes?.() ? target.getAttributeNames() : [];
-    if (!react) for (const [name, bit] of attributes) if (written.includes(name) || target[name]) own |= bit;
+    for (const name of target.getAttributeNames?.() ?? []) if (name.startsWith("on")) own |= bits[name.slice(2)];
     return { own, delegated };
   };
 })();
