@@ -14,7 +14,7 @@ from plotly.graph_objects import Figure
 from ..analysis.comparison import Comparison, compare
 from ..analysis.curves import family_curves, mean_curves, measures
 from ..analysis.plots.comparison import intervals
-from ..analysis.plots.training import curves, logged
+from ..analysis.plots.training import curves
 from .panels import Panel, macro, macros
 from .shelf import Entry
 from .view import View
@@ -64,8 +64,7 @@ def _learning(name: str, view: View) -> Figure | None:
         for line in view.shelf.open(entry.folder).metrics
         if name in line
     ]
-    names = logged(lines, *(entry.name for entry in runs))
-    return curves(lines, *names).update_layout(showlegend=True) if names else None
+    return curves(lines, *(entry.name for entry in runs)).update_layout(showlegend=True) if lines else None
 
 
 FIGURES = {

@@ -43,8 +43,8 @@ def _curves(names: Sequence[str], view: View) -> Figure | None:
     return curves(view.metrics, *names) if logged(view.metrics, *names) else None
 
 
-def _if_logged(name: str, plot: Callable[[Metrics], Figure], view: View) -> Figure | None:
-    return plot(view.metrics) if any(line.get(name) for line in view.metrics) else None
+def _if_logged(name: str, plot: Callable[[Metrics], Figure], view: View, least: int = 1) -> Figure | None:
+    return plot(view.metrics) if any(len(line.get(name, ())) >= least for line in view.metrics) else None
 
 
 def _screen(view: View) -> str:
@@ -79,7 +79,7 @@ PANELS: dict[str, Panel] = {
     "training.totals": _latest,
     "training.screen": _screen,
     "training.stacks": partial(_if_logged, "failures", failure_stacks),
-    "training.weights": partial(_if_logged, "task_weights", task_weights),
+    "training.weights": partial(_if_logged, "task_weights", task_weights, least=2),
     "training.groups": partial(_if_logged, "state_group_sizes", state_groups),
     "training.failures": _failures,
 }

@@ -9,7 +9,7 @@ __all__ = ['intervals']
 from plotly.graph_objects import Figure
 
 from ..comparison import Comparison
-from .style import colours, figure, plain
+from .style import colours, ending, figure, plain
 
 # %% ../../../nbs/analysis/plots/comparison.ipynb #80a98cfa
 def intervals(comparison: Comparison, name: str) -> Figure:
@@ -36,7 +36,10 @@ def intervals(comparison: Comparison, name: str) -> Figure:
                 "cliponaxis": False,
             }
         )
-    rows = {"tickvals": list(range(len(traces))), "ticktext": [plain(agent[-24:]) + " " for agent in comparison.agents]}
+    rows = {
+        "tickvals": list(range(len(traces))),
+        "ticktext": [plain(ending(agent, 20)) + " " for agent in comparison.agents],
+    }
     return figure(
         traces,
         height=70 + 30 * len(traces),

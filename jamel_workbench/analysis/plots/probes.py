@@ -34,4 +34,4 @@ def removal_effects(report: ProbeReport, most: int = 10) -> Figure:
     chances = [report.without_memory, *(each.probability for each in removals)]
     changes = [100 * (chance - report.probability) for chance in chances]
     paint = {"color": [GOOD if change > 0 else BAD for change in changes]}
-    return bars(labels, changes, "change in the action's probability, in points", marker=paint)
+    return bars(labels, changes, "change, in points", marker=paint)

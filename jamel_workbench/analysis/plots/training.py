@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from plotly.graph_objects import Figure
 
-from .style import Trace, bars, colours, counting_axis, figure, plain
+from .style import Trace, bars, colours, counting_axis, ending, figure, plain
 
 Metrics = Sequence[Mapping[str, Any]]
 
@@ -86,9 +86,7 @@ def task_weights(metrics: Metrics) -> Figure:
     """The twelve tasks likeliest to be sampled next."""
     weights = _latest(metrics, "task_weights")
     tasks = sorted(weights, key=lambda task: -weights[task])[:12]
-    # A path is told from its neighbours by its end.
-    labels = [task if len(task) <= 36 else f"…{task[-35:]}" for task in tasks]
-    return bars(labels, [weights[task] for task in tasks], "probability of being sampled")
+    return bars([ending(task, 36) for task in tasks], [weights[task] for task in tasks], "probability of being sampled")
 
 
 def state_groups(metrics: Metrics) -> Figure:
