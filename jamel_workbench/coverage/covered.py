@@ -23,12 +23,15 @@ from ..records.code import Counts, Script, Units
 from ..records.step import Outcome
 
 # %% ../../nbs/coverage/covered.ipynb #a883af49
+_MOST_ALIKE = 32  # handlers of one shape; a growing page could move one to a new line for ever
+
+
 class Ledger:
     """The units that have run. Any thread may use it."""
 
     def __init__(self) -> None:
         self._flags: dict[str, NDArray[np.bool_]] = {}
-        self._files: dict[tuple[str, str], str] = {}
+        self._keys: dict[str, dict[str | int, str]] = {}  # by shape, then by path or line
         self._lock = threading.Lock()
 
     def claim(self, script: Script, rows: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -41,9 +44,14 @@ class Ledger:
             flags[fresh] = True
         return fresh
 
-    def file_key(self, parsed: Parsed, path: str) -> str:
-        """A file is known by its bytes, unless it is an earlier file at the same path with other literals."""
-        return self._files.setdefault((path, parsed.table.shape or parsed.digest), parsed.digest[:24])
+    def key(self, parsed: Parsed, path: str, line: int) -> str:
+        """Names a file or a handler by its text, unless it is an earlier one at its place, with other literals."""
+        handler = parsed.form == "handler"
+        with self._lock:
+            keys = self._keys.setdefault(parsed.table.shape or parsed.digest, {})
+            if handler and line not in keys and len(keys) >= _MOST_ALIKE:
+                return next(iter(keys.values()))
+            return keys.setdefault(line if handler else path, parsed.digest[:24] + "h" * handler)
 
 # %% ../../nbs/coverage/covered.ipynb #c4c737e0
 @dataclass(frozen=True, slots=True)
@@ -82,9 +90,9 @@ class Covered:
         """Whether this very text is among `scripts`, so that its source map is not needed again."""
         return parsed.digest in self._digests
 
-    def _key(self, parsed: Parsed, path: str, document: Hashable) -> str:
-        if parsed.form == "file":
-            return self.ledger.file_key(parsed, path)
+    def _key(self, parsed: Parsed, path: str, line: int, document: Hashable) -> str:
+        if parsed.form == "file" or (parsed.form == "handler" and line):
+            return self.ledger.key(parsed, path, line)
         number = 0
         if parsed.form == "inline" and document is not None:
             siblings = self._siblings.setdefault((document, parsed.table.shape), {})
@@ -96,7 +104,7 @@ class Covered:
     ) -> Tracked:
         """Notes that a script was loaded. `document` must be different for every load of a page."""
         path = re.split(r"[?#]", url, maxsplit=1)[0]  # a query may hold a secret
-        key = self._key(parsed, path, document)
+        key = self._key(parsed, path, line, document)
         if key not in self.scripts:
             script = Script(key, path, parsed.source, parsed.table.units, parsed.form, line, column, source_map)
             self.scripts[key] = script

@@ -34,8 +34,8 @@ from ..store.writer import require_unused
 def restore_ledger(run: Run) -> Ledger:
     ledger = Ledger()
     for script in map(run.script, run.script_keys):
-        if script.form == "file":
-            ledger.file_key(parse(script.source), script.url)
+        if script.form in ("file", "handler"):
+            ledger.key(parse(script.source, script.form), script.url, script.line)
     for offset in [start.detail for start in run.start_log.read()] + [step.detail for step in run.steps]:
         outcome = run.detail(offset).outcome
         for key, rows in [*outcome.new.items(), *outcome.unpaid.items()]:

@@ -40,6 +40,13 @@ def test_files_and_modules_that_only_look_alike_stay_apart():
     assert [load(covered, f"add()\n//# sourceURL={name}", "eval").reward for name in ("en", "fr")] == [1, 1]
 
 
+def test_handlers_on_other_lines_stay_apart_but_cannot_pay_for_ever():
+    covered = Covered()
+    clicks = [("dark", 5), ("light", 6), ("nonce", 6), ("dark", 9)]
+    assert [load(covered, f"theme('{name}')", "handler", line=line).reward for name, line in clicks] == [1, 1, 0, 0]
+    assert not any([load(covered, f"save({line})", "handler", line=line).reward for line in range(1, 100)][32:])
+
+
 def test_what_start_up_ran_never_pays():
     covered = Covered()
     start, step = load(covered, "boot()", paid=False), load(covered, "boot()", url="/app.js?token=secret")
