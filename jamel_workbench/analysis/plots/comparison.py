@@ -9,12 +9,12 @@ __all__ = ['intervals']
 from plotly.graph_objects import Figure
 
 from ..comparison import Comparison
-from .style import colours, ending, figure, plain
+from .style import Trace, colours, ending, figure, plain
 
 # %% ../../../nbs/analysis/plots/comparison.ipynb #80a98cfa
 def intervals(comparison: Comparison, name: str) -> Figure:
     """Each agent's figure `name`: `rewarded_steps`, `functions_geomean`, `success` or `input_tokens`."""
-    traces = []
+    traces: list[Trace] = []
     for agent, colour in colours(comparison.agents).items():
         figures = comparison.agents[agent]
         value = getattr(figures, name)
