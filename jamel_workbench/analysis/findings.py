@@ -51,6 +51,7 @@ def _frame(function: str, url: str, line: int, column: int, scripts: Sequence[Sc
             if script.key in files.maps and (found := files.maps[script.key].before(inner, across)):
                 source, line, column = found
                 code = _excerpt(source.text, line, column)
+                function = function if len(function) > 2 else ""  # a minifier's name would only mislead
                 return Frame(function, source.name, line + 1, column + 1, code, source.dependency)
             name, code = clean_name(url) or "index.html", _excerpt(script.source, inner, across)
             return Frame(function, name, line + 1, column + 1, code, is_dependency(name))

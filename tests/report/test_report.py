@@ -148,3 +148,17 @@ def test_making_tests_keeps_secrets_and_writes_nothing(tmp_path):
     written = "".join(path.read_text() for path in (run / "report").rglob("*.*"))
     assert "APP_FIELD_PIN" in written and "open-1234" not in written and "key-56789012" not in written
     assert "Cannot open" in report(run, **secrets).findings[0][1].problem
+
+
+def test_a_hang_behind_a_popup_a_frame_and_a_shadow_root_gets_a_test(tmp_path):
+    shadow = '<div><template shadowrootmode="open"><button onclick="while (true);">Spin</button></template></div>'
+    files = {
+        "index.html": "<button onclick=\"window.open('popup.html')\">Open</button>",
+        "popup.html": '<iframe src="frame.html"></iframe>',
+        "frame.html": shadow,
+    }
+    with open_world("web", screenshots=False, hang_seconds=0.5) as world:
+        run = tour(world, write_site(tmp_path / "site", files), ["Open", "Spin"], tmp_path / "run")
+    ((sighting, test),) = report(run, tries=1, shrink_seconds=0).findings
+    assert (sighting.finding.kind, test.shown) == ("hang", 1)
+    assert ".get_by_role('button', name='Spin', exact=True).click(timeout=5000)" in next(iter(test.files.values()))

@@ -37,6 +37,11 @@ class Chain:
     def then(self, method: str, /, *arguments: Any, **options: Any) -> "Chain":
         return Chain((*self.calls, Call(method, arguments, options)))
 
+    def hurried(self) -> "Chain":
+        """A click that hangs the page never returns, so it is given little time."""
+        *way, (name, arguments, options) = self.calls
+        return Chain((*way, Call(name, arguments, {**options, "timeout": 5000}))) if name == "click" else self
+
     def run(self, page: Any, variables: Mapping[str, str]) -> Any:
         def value(given: Any) -> Any:
             if isinstance(given, Chain):

@@ -118,7 +118,9 @@ class Rehearsal:
                 waiting = chains(move.action, list(move.slots.values()), elements, home, env.options.viewport)
                 steps += [move.tab] * (move.tab != tab) + waiting
                 tab = -1 if move.action.verb == "tab_close" else move.tab
-            if following and moves and moves[-1].slots and not self._hangs:
+            if self._hangs and moves and moves[-1].slots and isinstance(last := steps[-1], Chain):
+                steps[-1] = last.hurried()
+            elif following and moves and moves[-1].slots:
                 with suppress(Error):  # the last step may be what opens a file chooser
                     for chain in [*waiting, Chain().then("wait_for_timeout", 200)]:
                         chain.run(page, self._variables)
