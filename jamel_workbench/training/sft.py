@@ -39,7 +39,7 @@ from jamel_workbench.training.trainer import (
 # %% ../../nbs/training/sft.ipynb #026df119
 class SftConfig(TrainConfig):
     batch_size: int = Field(default=16, ge=1)  # samples in an update
-    batch_tokens: int = Field(default=4096, ge=1)  # input tokens in one pass; gradients accumulate over passes
+    batch_tokens: int = Field(default=2048, ge=1)  # input tokens in one pass; gradients accumulate over passes
     validation: float = Field(default=0.1, ge=0, lt=1)  # the share of apps held out
     validation_samples: int = Field(default=256, ge=1)
     validations: int = Field(default=10, ge=1)  # how many times it is measured, after once at the start

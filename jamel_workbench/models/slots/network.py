@@ -41,9 +41,10 @@ class SlotNetwork(nn.Module):
         config = load_config(base)
         config.num_hidden_layers = min(config.num_hidden_layers, options.layers)
         config.hidden_dropout_prob = config.attention_probs_dropout_prob = 0.0
-        self.base = load_model(base, dtype=torch.float32, device=torch.device("cpu"), config=config)
+        # For heads this small, plain attention is several times as fast as the fused kernel on a CPU.
+        self.base = load_model(base, dtype=torch.float32, config=config, attn_implementation="eager")
         self.base.pooler = None
-        inject_adapter_in_model(LoraConfig(r=lora_rank, lora_alpha=lora_rank, target_modules="all-linear"), self.base)
+        inject_adapter_in_model(LoraConfig(r=lora_rank, lora_alpha=lora_rank), self.base)
         width, hidden, text = config.hidden_size, options.hidden, layout.meaning.stop - layout.meaning.start
         self.aligner = nn.Linear(layout.content.stop - layout.content.start, width)
         self.recall = Recall()
