@@ -239,13 +239,15 @@ def test_write_is_greedy_generation(exact, make_policy):
 def test_a_new_process_gives_the_same_scores(make_policy, tmp_path):
     policy = make_policy(compressor="qwen3_vl")
     save_policy(policy, tmp_path)
-    code = """
+    script = """
+import sys
+from pages import Decision, page, transition
+from jamel_workbench.models.checkpoint import load_policy
+from jamel_workbench.models.policy import Situation
+policy = load_policy(sys.argv[1])
 seen = Situation(page(), policy.remember([transition()]))
-scores = policy.score(policy.prepare([seen]), [Decision("reset()")]).choices.tolist()
+print(policy.score(policy.prepare([seen]), [Decision("reset()")]).choices.tolist())
 """
-    imports = "from pages import *; from jamel_workbench.models.policy import *;"
-    imports += "from jamel_workbench.models.checkpoint import load_policy; import sys"
-    script = f"{imports}; policy = load_policy(sys.argv[1]){code}print(scores)"
     printed = subprocess.check_output([sys.executable, "-c", script, tmp_path], cwd=Path(__file__).parents[1])
     seen = Situation(page(), policy.remember([transition()]))
     assert json.loads(printed) == policy.score(policy.prepare([seen]), [Decision("reset()")]).choices.tolist()

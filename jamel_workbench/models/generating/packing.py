@@ -91,10 +91,16 @@ class Pack:
 
 
 def packed_attention(
-    module: nn.Module, query: Tensor, key: Tensor, value: Tensor, mask: Any, pack: Pack | None = None, **options: Any
+    module: nn.Module,
+    query: Tensor,
+    key: Tensor,
+    value: Tensor,
+    attention_mask: Any,
+    pack: Pack | None = None,
+    **options: Any,
 ) -> Any:
     if pack is None:
-        return stock_attention(module, query, key, value, mask, **options)
+        return stock_attention(module, query, key, value, attention_mask, **options)
     pack.layers += 1
     pieces = (whole[0].to(value.dtype).split([span.size for span in pack.spans], 1) for whole in (query, key, value))
     outputs, states = [], dict[Span, tuple[Tensor, Tensor]]()
