@@ -167,7 +167,7 @@ def stages(world: World, out: Path, preset: str, split: str) -> Iterator[tuple[s
 
 @app.command()
 def train(env: str, out: Path, preset: str = "cpu", split: str = "test", limit: int = 99) -> None:
-    """Collects, trains by SFT and then Role-Agent RL, and scores. It does at most `limit` stages that are not yet done."""
+    """Collects, trains by SFT and then Role-Agent RL, and scores. It does at most `limit` more stages."""
     path = out / "results.json"
     if not path.exists():
         require_unused(out)

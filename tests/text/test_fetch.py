@@ -5,7 +5,7 @@ from functools import partial
 from http.server import BaseHTTPRequestHandler, SimpleHTTPRequestHandler
 
 import pytest
-from text_data import make_alfworld, make_search, make_webshop, serving
+from text_data import make_alfworld, make_search, make_webshop, serving, write
 from typer.testing import CliRunner
 
 from jamel_workbench.cli.data import app
@@ -29,6 +29,7 @@ def mirror(tmp_path):
 
 def test_every_data_set_arrives_whole_with_progress(mirror, tmp_path):
     reports = []
+    write(tmp_path / "data/.fetching-killed/download", "half")
     for name in SOURCES:
         fetch(name, mirror=mirror, progress=lambda *report: reports.append(report))
     assert contents(tmp_path / "data") == contents(tmp_path / "mirror")

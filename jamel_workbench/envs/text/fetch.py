@@ -6,6 +6,7 @@
 __all__ = ['TRAINING_FILES', 'TEST_FILES', 'SOURCES', 'Progress', 'Source', 'fetch']
 
 # %% ../../../nbs/envs/text/fetch.ipynb #15ab0837
+import shutil
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -91,6 +92,8 @@ def fetch(
     folder, added = load_settings(data=data).data, []
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
+        for abandoned in folder.glob(".fetching-*"):  # by a fetch that was killed
+            shutil.rmtree(abandoned)
         for source in SOURCES[name]:
             if (path := folder / source.path).exists():
                 continue
