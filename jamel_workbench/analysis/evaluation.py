@@ -6,6 +6,7 @@
 __all__ = ['COMPARISON', 'CURVES', 'AgentSpec', 'Progress', 'evaluation_plans', 'evaluate', 'save_comparison']
 
 # %% ../../nbs/analysis/evaluation.ipynb #ffa54a56
+import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -34,7 +35,12 @@ def evaluation_plans(tasks: Sequence[Task], seeds: int = 1, episodes: int | None
         raise JamelError(f"--seeds must be 1 or more, not {seeds}.")
     tasks = list(dict.fromkeys(tasks))
     once = [Plan(task, seed) for task in tasks] if episodes is None else spread_plans(tasks, episodes, seed)
-    return [Plan(plan.task, plan.seed + offset) for offset in range(seeds) for plan in once]
+    # Tasks share their seeds, so each gets a branch of its own, or an agent would make the same draws in all of them.
+    return [
+        Plan(plan.task, plan.seed + offset, branch=zlib.crc32(plan.task.name.encode()))
+        for offset in range(seeds)
+        for plan in once
+    ]
 
 # %% ../../nbs/analysis/evaluation.ipynb #0ccb3f02
 AgentSpec = str | Path | Agent[Any]
