@@ -37,14 +37,14 @@ UNIT = np.dtype([("kind", "u1"), ("start", "u4"), ("end", "u4"), ("line", "u4"),
 Units = dict[str, list[int]]  # a script's key to rows of its table
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Script:
     """One of the app's scripts."""
 
     key: str  # from its content, and safe as a file name
     url: str  # of the file, or of the page that holds it; without the app's own origin
     source: str = field(repr=False)
-    units: NDArray[np.void] = field(repr=False)  # of dtype UNIT, where `kind` indexes KINDS
+    units: NDArray[np.void] = field(repr=False, compare=False)  # of dtype UNIT, where `kind` indexes KINDS
     form: str = "file"  # or "inline", "handler" or "eval"
     line: int = 0  # where an inline script starts in its page
     column: int = 0

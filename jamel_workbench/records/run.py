@@ -31,6 +31,11 @@ class RunInfo(BaseModel):
     options: dict[str, Any] = {}  # whatever else it takes to do the same again; never a secret
     started: float = 0.0  # seconds since 1970
 
+    @property
+    def world_options(self) -> dict[str, Any]:
+        """What builds its world again. A run may be a stranger's, so a command written into one is never taken."""
+        return {name: value for name, value in self.options.get("world", {}).items() if name != "reset_command"}
+
 # %% ../../nbs/records/run.ipynb #60780657
 class Start(BaseModel):
     """A rollout began."""

@@ -118,7 +118,7 @@ def campaign(
     run = Run(out) if resume and out and Path(out, layout.INFO).exists() else None
     if out and not run:
         require_unused(Path(out))
-    options = (run.info.options.get("world", {}) if run else {}) | options
+    options = (run.info.world_options if run else {}) | options
     with open_world("web", ledger=restore_ledger(run) if run else Ledger(), **options) as world:
         task = world.task(str(target))
         if run and (run.info.kind, run.info.target) != ("explore", task.name):

@@ -69,7 +69,7 @@ class Reproduction:
     problem: str = ""
 
 # %% ../../../nbs/analysis/reproducing/reproducer.ipynb #cc9bc188
-_QUICK = {"screenshots": False, "source_maps": False}
+_QUICK: dict[str, Any] = {"screenshots": False, "source_maps": False}
 _UNREPEATABLE = "It did not happen again when the run was replayed. If the back end keeps state, give --reset-command."
 
 
@@ -113,7 +113,7 @@ def reproduce(
     with ExitStack() as stack:
         thread = stack.enter_context(ThreadPoolExecutor(1))  # Playwright refuses a notebook's own thread
         try:
-            world = stack.enter_context(WebWorld(**run.info.options.get("world", {}) | options | _QUICK))
+            world = stack.enter_context(WebWorld(**run.info.world_options | options | _QUICK))
             for number, quest in enumerate(quests, 1):
                 if watch:
                     watch(number - 1, len(quests))

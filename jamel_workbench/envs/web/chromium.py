@@ -61,7 +61,11 @@ _FEATURES_OFF = (
     "PreconnectToSearch,NetworkTimeServiceQuerying,SpareRendererForSitePerProcess,WebUIOmniboxPopup,"
     "WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,InitialWebUI,WebUIReloadButton,PreloadTopChromeWebUI"
 )
-COVERAGE_FLAGS = ("--disable-site-isolation-trials", f"--disable-features={_FEATURES_OFF}")
+COVERAGE_FLAGS = (
+    "--disable-site-isolation-trials",
+    f"--disable-features={_FEATURES_OFF}",
+    "--js-flags=--expose-gc-as=jamelCollectGarbage",
+)
 
 _FLAGS = """
 --headless --remote-debugging-pipe --no-startup-window --no-first-run --no-default-browser-check --mute-audio

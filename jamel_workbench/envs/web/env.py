@@ -207,6 +207,8 @@ class WebEnv(Env):
         scan, (browsing, *_) = await asyncio.gather(
             window.tab.top.call("scan", avoid, LOGOUT if self.options.login else ""), window.browsing()
         )
+        if scan == "bad selector":
+            raise JamelError(f"--avoid takes CSS selectors, and {avoid!r} is not valid as one.")
         if scan is None:
             raise Gone  # a document that our scripts were not put in
         self._meter.begin_take()

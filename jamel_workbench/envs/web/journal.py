@@ -64,6 +64,7 @@ _UNAWAITED = ("EventSource", "Media", "Ping", "Prefetch", "Preflight", "CSPViola
 _REFUSAL = re.compile(
     r"failed to (fetch|load)|network ?error|load failed|loading (css )?chunk|websocket", re.IGNORECASE
 )
+_NOT_THE_APPS = ("/favicon.ico", ".map")
 _MOST_NOTES = 200  # of each kind, in one step
 
 
@@ -169,7 +170,11 @@ class Journal:
 
     def _blame(self, request: _Request, reason: str) -> None:
         ours = self.rules.judge(request.url, request.method) or (self.rules.served and reason == "405")
-        if origin_of(request.url) == self.rules.origin and not ours and urlsplit(request.url).path != "/favicon.ico":
+        if (
+            origin_of(request.url) == self.rules.origin
+            and not ours
+            and not urlsplit(request.url).path.endswith(_NOT_THE_APPS)
+        ):
             self.find("request", f"{request.name}: {reason}", request.stack)
 
     def _finished(self, key: str) -> None:
@@ -197,6 +202,8 @@ class Journal:
             self.find("console", " ".join(words).partition("\n    at ")[0], _frames(event.get("stackTrace")))
         elif len(words) == 2 and words[0] == "jamel:held":
             self.stops(words[1], "WebSocket")
+        elif words == ["jamel:worker"]:
+            self.pending.expect("worker", 2)  # until it is attached
 
     def close_step(self) -> tuple[tuple[Finding, ...], tuple[Blocked, ...]]:
         """What was found and blocked since the last call. An app's complaint about our blocking is not its fault."""

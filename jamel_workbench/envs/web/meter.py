@@ -8,10 +8,12 @@ __all__ = ['Channel', 'Isolate', 'Meter']
 # %% ../../../nbs/envs/web/meter.ipynb #949d488e
 import asyncio
 import base64
+import json
 import re
 from collections.abc import Awaitable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from importlib.resources import files
 from typing import Any, Protocol
 from urllib.parse import urljoin
 
@@ -50,6 +52,8 @@ class Isolate:
     owner: Channel
     loads: dict[str, _Load] = field(default_factory=dict)
     departed: list[_Load] = field(default_factory=list)  # of pages that were left since the last take
+    kept: int = 0  # pages that V8 is keeping alive for their counters
+    popups: set[Channel] = field(default_factory=set)
 
 # %% ../../../nbs/envs/web/meter.ipynb #d63ccdbc
 def _is_handler(source: str, length: int, functions: list[FunctionCoverage]) -> bool:
@@ -59,26 +63,33 @@ def _is_handler(source: str, length: int, functions: list[FunctionCoverage]) -> 
         for function in functions[:2]
     )
 
+# %% ../../../nbs/envs/web/meter.ipynb #4c73c052
+async def _read_stream(session: Channel, handle: str) -> str:
+    chunks: list[Json] = []
+    while not (chunks and chunks[-1]["eof"]):
+        chunks.append(await session.send("IO.read", {"handle": handle, "size": 2**24}))
+    await session.send("IO.close", {"handle": handle})
+    parts = (base64.b64decode(each["data"]) if each.get("base64Encoded") else each["data"].encode() for each in chunks)
+    return b"".join(parts).decode(errors="replace")
+
 
 async def _read_map(session: Channel, frame: str, url: str) -> str:
-    """A source map, fetched as the page would fetch it. Without one, reports fall back to the bundle."""
-    options = {"disableCache": False, "includeCredentials": True}
+    request = {"frameId": frame, "url": url, "options": {"disableCache": False, "includeCredentials": True}}
     with suppress(ProtocolError, TimeoutError):
         async with asyncio.timeout(20):
-            found = await session.send(
-                "Network.loadNetworkResource", {"frameId": frame, "url": url, "options": options}
-            )
-            if stream := found["resource"].get("stream"):
-                chunks = [await session.send("IO.read", {"handle": stream, "size": 2**24})]
-                while not chunks[-1]["eof"]:
-                    chunks.append(await session.send("IO.read", {"handle": stream, "size": 2**24}))
-                await session.send("IO.close", {"handle": stream})
-                parts = (base64.b64decode(c["data"]) if c.get("base64Encoded") else c["data"].encode() for c in chunks)
-                return b"".join(parts).decode(errors="replace")
+            found = (await session.send("Network.loadNetworkResource", request))["resource"]
+            if "stream" in found:
+                return await _read_stream(session, found["stream"])
+            if found.get("httpStatusCode") in (401, 403):
+                world = await session.send("Page.createIsolatedWorld", {"frameId": frame})
+                fetch = f"fetch({json.dumps(url)}).then((answer) => (answer.ok ? answer.text() : ''))"
+                call = {"expression": fetch, "contextId": world["executionContextId"], "awaitPromise": True}
+                return str((await session.send("Runtime.evaluate", call))["result"].get("value", ""))
     return ""
 
 # %% ../../../nbs/envs/web/meter.ipynb #9edadfee
-_UNLOAD_GUARD = 'addEventListener("beforeunload", () => { debugger; });'
+_STOPS = (files("jamel_workbench.envs.web") / "page" / "stops.js").read_text("utf-8")
+_MOST_KEPT = 5
 _COUNTING = {"callCount": True, "detailed": True}  # without counts, V8 loses a second branch of a function
 
 
@@ -102,13 +113,17 @@ class Meter:
         def depart(_: Json) -> None:
             isolate.departed += [load for load in isolate.loads.values() if load.document is page[0]]
             page[0] = object()
+            isolate.kept += 1
 
         session.on("Runtime.executionContextsCleared", depart)
         session.on("Debugger.scriptParsed", lambda event: self._parsed(session, isolate, page[0], event))
         session.on("Debugger.paused", lambda event: self._paused(session, isolate, event))
         sent = [session.send("Runtime.enable"), session.send("Debugger.enable", {"maxScriptsCacheSize": 10**7})]
-        sent += [session.send("Page.addScriptToEvaluateOnNewDocument", {"source": _UNLOAD_GUARD})]
-        if not shared:
+        sent += [session.send("Page.addScriptToEvaluateOnNewDocument", {"source": _STOPS})]
+        if shared:
+            shared.popups.add(session)
+            session.on("ended", lambda _: shared.popups.discard(session))
+        else:
             self.isolates.append(isolate)
             sent += [session.send("Profiler.enable"), session.send("Profiler.startPreciseCoverage", _COUNTING)]
         return isolate, sent
@@ -144,14 +159,25 @@ class Meter:
         return self._maps[event["hash"]]
 
     def _paused(self, session: Channel, isolate: Isolate, event: Json) -> None:
-        if event["callFrames"][0]["location"]["scriptId"] not in isolate.loads:
-            self._begin_take(isolate)
-        session.send("Debugger.resume")
+        stop = event["callFrames"][0]["functionName"]
+        renews = stop == "jamelArriving" and isolate.kept >= _MOST_KEPT and not isolate.popups
+        if not renews and stop != "jamelLeaving":
+            session.send("Debugger.resume")
+            return
+        last = self._begin_take(isolate)
+        if renews:
+            isolate.kept = 0
+            session.send("Profiler.stopPreciseCoverage")
+            session.send("Runtime.evaluate", {"expression": "globalThis.jamelCollectGarbage?.()"})
+            last = session.send("Profiler.startPreciseCoverage", _COUNTING)
+        # Chromium lets a resume overtake other commands, so it is sent only when they have been answered.
+        asyncio.ensure_future(last).add_done_callback(lambda _: session.send("Debugger.resume"))
 
-    def _begin_take(self, isolate: Isolate) -> None:
+    def _begin_take(self, isolate: Isolate) -> Awaitable[Json]:
         departed, isolate.departed = isolate.departed, []
         answer = isolate.owner.send("Profiler.takePreciseCoverage")
         self._takes.append(unheeded(asyncio.ensure_future(self._keep(isolate, answer, departed, self.paid))))
+        return answer
 
     async def _keep(self, isolate: Isolate, answer: Awaitable[Json], departed: list[_Load], paid: bool) -> None:
         entries = (await answer)["result"]
@@ -181,12 +207,12 @@ class Meter:
             with suppress(Gone):  # a page that crashed has been reported as such
                 self._takes.pop(0).result()
 
-    def outcome(self) -> Outcome:
+    def outcome(self, pays: bool = True) -> Outcome:
         """The reward and the coverage of everything collected since the last call."""
         deltas, self._deltas = self._deltas, []
         for load, functions, paid in deltas:
             if tracked := load.tracked or self._track(load, functions):
-                self.covered.fold(tracked, functions, paid)
+                self.covered.fold(tracked, functions, paid and pays)
         outcome, unmeasured, self.unmeasured = self.covered.outcome(), self.unmeasured, set()
         return replace(outcome, unmeasured=(*outcome.unmeasured, *sorted(unmeasured)))
 

@@ -134,7 +134,8 @@ class Secrets:
 
     def hide(self, text: str) -> str:
         """Hides the start of a secret too, since long texts are cut short."""
-        pieces, done = [], 0
+        pieces: list[str] = []
+        done = 0
         while self._pattern and (found := self._pattern.search(text, done)):
             start = found.start()
             length = max(Prefix.similarity(each, text[start : start + len(each)]) for each in self._texts)

@@ -129,7 +129,7 @@ class Tab:
         on("Page.frameStoppedLoading", lambda event: pending.done(event["frameId"]))
         on("Page.frameNavigated", lambda event: self._arrived(event["frame"]))
         on("Page.frameDetached", lambda event: self._detached(event["frameId"]))
-        on("Page.windowOpen", lambda _: pending.expect("popup", 2))
+        on("Page.windowOpen", lambda event: self._opens(event["url"]))
         on("Page.javascriptDialogOpening", self._answer_dialog)
         on("Page.fileChooserOpened", lambda event: setattr(self, "chooser", event.get("backendNodeId")))
         on("Input.dragIntercepted", lambda event: setattr(self, "dragged", event["data"]))
@@ -145,8 +145,16 @@ class Tab:
             self._meter.unmeasured.add("the text of javascript: links")
         elif event["disposition"] == "currentTab" and event["url"].startswith("http"):
             self._journal.pending.expect(event["frameId"], 1)  # until the browser says that it has begun
+        elif event["disposition"] in ("newTab", "newWindow"):
+            self._opens(event["url"])
+
+    def _opens(self, url: str) -> None:
+        if url.startswith("http"):
+            self._journal.pending.expect("popup", 2)  # until it is attached
 
     def _arrived(self, frame: Json) -> None:
+        if frame["id"] == self.target and not self.loads:  # a popup's first request may leave before we can abort it
+            self._stray(frame.get("unreachableUrl", ""), "GET")
         self.loads += frame["id"] == self.target
         self._journal.left(frame["id"], frame["loaderId"])
 
@@ -159,12 +167,15 @@ class Tab:
             "Page.handleJavaScriptDialog", {"accept": True, "promptText": event.get("defaultPrompt") or "3"}
         )
 
+    def _stray(self, url: str, method: str, top: bool = True) -> bool:
+        if blocked := self._journal.rules.judge(url, method):
+            self.strayed |= top and not self.loads
+            self._journal.blocked += [blocked] * (blocked not in self._journal.blocked)
+        return blocked is not None
+
     def _route(self, event: Json) -> None:
         request, answer = event["request"], {"requestId": event["requestId"]}
-        if blocked := self._journal.rules.judge(request["url"], request["method"]):
-            self.strayed |= event["frameId"] == self.target and not self.loads
-            if blocked not in self._journal.blocked:
-                self._journal.blocked.append(blocked)
+        if self._stray(request["url"], request["method"], top=event["frameId"] == self.target):
             self.session.send("Fetch.failRequest", answer | {"errorReason": "Aborted"})
         else:
             self.session.send("Fetch.continueRequest", answer)
@@ -197,6 +208,7 @@ class Tab:
             session.send("Debugger.setInstrumentationBreakpoint", {"instrumentation": "beforeScriptExecution"})
             session.send("Target.setAutoAttach", AUTO_ATTACH)
         pending.done(info["targetId"])
+        pending.done("worker")
         session.send("Runtime.runIfWaitingForDebugger")
 
     def dismiss(self, worker: Realm) -> None:

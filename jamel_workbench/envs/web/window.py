@@ -86,8 +86,8 @@ class Window:
         self.tabs.append(tab)
         session.on("Inspector.targetCrashed", lambda _: self._crashed(tab))
         session.on("ended", lambda _: self._closed(tab))
-        if opener:
-            self.journal.pending.expect(tab.target, 1 if info["url"] != "about:blank" else 0.05)
+        if "popup" in self.journal.pending:
+            self.journal.pending.expect(tab.target, self.journal.patience)
         self.journal.pending.done("popup")
 
     def _crashed(self, tab: Tab) -> None:
@@ -220,11 +220,13 @@ class Window:
                 if cpu is not None and cpu_then is not None and cpu - cpu_then > cpu_limit:
                     self.journal.find("hang", "A script did not end", await tab.interrupt())
                     raise Hung
-                if cpu is None and loading and waited > 2 * self.journal.patience:
+                if cpu is None and loading and waited > (3 * self.journal.patience if tab.loads else 60):
+                    if not tab.loads:  # a development server may compile for a long time before its first page
+                        raise Unreachable("no answer in 60 s")
                     self.journal.find("hang", "The server did not answer a navigation")
                     await tab.session.send("Page.stopLoading")
                     raise Hung
-                if waited > 60 + 10 * cpu_limit:
+                if waited > 90 + 10 * cpu_limit:
                     self.journal.find("hang", "The page stopped answering")
                     self.discard(tab)
                     raise Hung

@@ -251,12 +251,13 @@
     }
 
     under(x, y) {
-      let element = document.elementFromPoint(x, y);
-      for (let deeper = element; deeper; ) {
+      let element = null;
+      let frame = { x: 0, y: 0 };
+      for (let root = document; root; root = element.shadowRoot ?? element.contentDocument) {
+        if (element?.contentDocument) frame = this.nodes.get(element)?.kids[0]?.frame;
+        const deeper = frame && root.elementFromPoint(x - frame.x, y - frame.y);
+        if (!deeper || deeper === element) break;
         element = deeper;
-        const inside = element.contentDocument && this.nodes.get(element)?.kids[0]?.frame;
-        deeper = inside ? element.contentDocument.elementFromPoint(x - inside.x, y - inside.y) : element.shadowRoot?.elementFromPoint(x, y);
-        if (deeper === element) break;
       }
       while (element && !this.nodes.has(element)) element = element.parentElement;
       return this.nodes.get(element);

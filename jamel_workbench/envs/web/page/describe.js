@@ -210,6 +210,7 @@
   }
 
   jamel.scan = (avoid, logout) => {
+    if (avoid && !CSS.supports(`selector(:not(${avoid}))`)) return "bad selector";
     const survey = new jamel.Survey(avoid);
     const logsOut = (node) => logout && new RegExp(logout, "i").test(`${nameOf(node, node.element, false)} ${attribute(node.element, ["href", "id"])}`);
     const controls = survey.controls().filter((node) => !logsOut(node)).slice(0, MOST_CONTROLS);

@@ -83,6 +83,15 @@
     };
   }
 
+  const report = console.debug;
+  globalThis.Worker &&= new Proxy(Worker, {
+    construct(target, args, child) {
+      const worker = Reflect.construct(target, args, child);
+      report("jamel:worker");
+      return worker;
+    },
+  });
+
   async function drain() {
     for (let round = 0; round < 200; round++) {
       const seen = posts;
