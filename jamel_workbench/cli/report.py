@@ -7,12 +7,13 @@ __all__ = ['describe_report', 'report']
 
 # %% ../../nbs/cli/report.ipynb #42b09edc
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from .app import RunFolder, app, progress_bar
 from .play import printable
+from .web import with_web_flags
 
 if TYPE_CHECKING:
     from jamel_workbench.analysis.report.writing import Report
@@ -44,6 +45,7 @@ def describe_report(made: "Report") -> str:
 
 # %% ../../nbs/cli/report.ipynb #1ec4ea63
 @app.command()
+@with_web_flags
 def report(
     run: RunFolder,
     out: Annotated[Path | None, typer.Option(help="The report's folder.  [default: RUN/report]")] = None,
@@ -56,6 +58,7 @@ def report(
     tests: Annotated[int, typer.Option(min=0, help="How many findings get a test. 0 leaves the app alone.")] = 10,
     shrink_seconds: Annotated[float, typer.Option(min=0, help="The time spent shortening each test.")] = 30,
     tries: Annotated[int, typer.Option(min=1, help="How often each test is tried.")] = 3,
+    **web: Any,
 ) -> None:
     """Write a run's coverage, its findings and their tests."""
     from jamel_workbench.analysis.report.writing import report
@@ -74,5 +77,6 @@ def report(
             shrink_seconds=shrink_seconds,
             tries=tries,
             watch=lambda done, total: show(done, f"of {total}"),
+            **web,
         )
     typer.echo(describe_report(made))
