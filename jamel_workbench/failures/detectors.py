@@ -80,8 +80,10 @@ def _exhausted(steps: Steps) -> list[bool]:
 
 
 def _in_modal(observation: Observation) -> bool:
-    elements = _elements(observation)
-    return bool(elements) and all(slot.context.startswith(("dialog", "alertdialog")) for slot in elements)
+    """A slot names only its nearest region, so a dialog's fields may say that they are in a form."""
+    contexts = [slot.context for slot in _elements(observation)]
+    outside = (not context.startswith(("dialog", "form", "tab", "group")) for context in contexts)
+    return any(context.startswith("dialog") for context in contexts) and not any(outside)
 
 
 def _stuck_in_modal(steps: Steps, span: range) -> list[int]:

@@ -31,13 +31,13 @@ def reflection_prompt(transitions: Sequence[Transition], span: range, modes: Seq
     goal = transitions[0].before.goal or "Keep finding parts of the app that have not been used yet."
     return "\n".join(
         [
+            f"These are the known ways to fail: {', '.join(modes)}.",
             f"An agent failed at this task: {goal}",
             *lines,
-            "Say why it failed, in four lines.",
-            f"Mode: one of {', '.join(modes)}, or a new name in that style",
-            "Step: the number of the step where it went wrong",
-            "Lesson: one sentence",
-            "Query: a few words with which to find similar failures",
+            # Given a template to fill in, a small model copies the template.
+            "Why did it fail? Reply in four lines, labelled Mode, Step, Lesson and Query. Give the name of the way "
+            "that it failed (a new name if none fits), the number of the step where it went wrong, what it should "
+            "learn, and a few words with which to find similar failures.",
         ]
     )
 

@@ -27,14 +27,16 @@ from ...rollout.recording import Recorder
 class Stopwatch(defaultdict[str, float]):
     """Seconds by name."""
 
+    clock = staticmethod(time.perf_counter)
+
     def __init__(self) -> None:
         super().__init__(float)
 
     @contextmanager
     def __call__(self, name: str) -> Iterator[None]:
-        started = time.perf_counter()
+        started = self.clock()
         yield
-        self[name] += time.perf_counter() - started
+        self[name] += self.clock() - started
 
 # %% ../../../nbs/training/rl/episodes.ipynb #bb1f3ea2
 @dataclass(frozen=True)
