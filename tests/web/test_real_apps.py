@@ -44,9 +44,10 @@ def test_a_saved_login_survives_reset_and_logging_out_is_avoided(serve, visit, t
 def test_secrets_are_used_and_never_reach_the_run_folder(serve, tmp_path):
     def echo(request):
         told = f"{request.headers['Cookie']} {request.headers['Authorization']}"
-        return f"""<title>{told}</title><p>{told}</p><a href="/?{TOKEN}">{TOKEN}</a><img src="{other.url}">
+        html = f"""<p>fresh-31c9a7e2d04b</p><title>{told}</title><p>{told}</p><a href="/?{TOKEN}">{TOKEN}</a><img src="{other.url}">
             <form><input name="password" type="password" title="Password"></form>
             <script>const told = "{told}"; console.error(told, localStorage.user, location.search)</script>"""
+        return 200, {"Set-Cookie": "csrf=fresh-31c9a7e2d04b"}, html
 
     other, site = serve({}), serve({"/": echo})
     marks = tmp_path / "resets"
@@ -62,7 +63,7 @@ def test_secrets_are_used_and_never_reach_the_run_folder(serve, tmp_path):
     files = [path for path in out.rglob("*") if path.is_file()]
     everything = b"".join(gzip.decompress(f.read_bytes()) if f.suffix == ".gz" else f.read_bytes() for f in files)
     assert b"const told" in everything
-    for text in (COOKIE, TOKEN[:16], STORED, "p@ss", "p%40ss", "reset-command-key"):
+    for text in (COOKIE, "31c9a7e2d04b", TOKEN[:16], STORED, "p@ss", "p%40ss", "reset-command-key"):
         assert text.encode() not in everything, text
     with pytest.raises(JamelError, match="--header and --field and --reset-command"):
         replay(out)

@@ -172,3 +172,14 @@ def test_pages_that_were_left_are_freed_and_later_ones_are_still_measured_exactl
         return await player.env.window.tab.session.send("Runtime.getHeapUsage")
 
     assert player.env.chromium.run(heap())["usedSize"] < 10 * 4_000_000
+
+
+def test_a_fault_in_the_meter_is_an_error_and_not_a_reward_of_zero(page):
+    player = page("<button onclick='void 0'>Press</button>")
+
+    async def sabotage():
+        await player.env.window.tab.session.send("Profiler.stopPreciseCoverage")
+
+    player.env.chromium.run(sabotage())
+    with pytest.raises(JamelError, match="would not report coverage"):
+        player.use("Press")

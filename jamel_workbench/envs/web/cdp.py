@@ -8,6 +8,7 @@ __all__ = ['Json', 'Handler', 'ProtocolError', 'Gone', 'unheeded', 'Session', 'C
 # %% ../../../nbs/envs/web/cdp.ipynb #1a2b0920
 import asyncio
 import json
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import count
@@ -32,6 +33,9 @@ def unheeded(future: "asyncio.Future[Any]") -> "asyncio.Future[Any]":
     return future
 
 # %% ../../../nbs/envs/web/cdp.ipynb #af67cf00
+_GONE = re.compile("closed|crashed|Session with given id not found|Not attached")
+
+
 class Session:
     """The browser itself, a tab or a worker."""
 
@@ -62,7 +66,8 @@ class Session:
                 handler(message.get("params", {}))
         elif (answer := self.waiting.pop(message["id"], None)) and not answer.done():
             if "error" in message:
-                answer.set_exception(ProtocolError(message["error"]["message"]))
+                reason = message["error"]["message"]
+                answer.set_exception((Gone if _GONE.search(reason) else ProtocolError)(reason))
             else:
                 answer.set_result(message["result"])
 

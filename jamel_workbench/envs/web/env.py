@@ -31,7 +31,7 @@ from .targets import resolve_target
 from .window import Hung, Unreachable, Window
 from ...records.errors import JamelError
 from ...records.observation import Observation
-from ...records.step import Outcome, Task
+from ...records.step import Blocked, Finding, Outcome, Task
 
 # %% ../../../nbs/envs/web/env.ipynb #8b396dbc
 _MORNING = 2_057_479_200_000  # 14 March 2035, 10:00 UTC
@@ -42,6 +42,7 @@ class _View(NamedTuple):
     scan: str
     browsing: Browsing
     screenshot: str
+    cookies: list[str]
 
 
 def _reset_back_end(command: str) -> None:
@@ -87,8 +88,8 @@ class WebEnv(Env):
 
     def close(self) -> None:
         with self._resources:
-            if window := self.window:
-                self.window = None
+            window, self.window = self.window, None
+            if window and not window.root.gone:
                 self.chromium.run(window.close())
 
     def _play(self, text: str, before: Observation, paid: bool) -> tuple[Observation, dict[str, Any]]:
@@ -107,6 +108,7 @@ class WebEnv(Env):
 
     def _observe(self, view: _View, before: Observation | None, error: str = "") -> Observation:
         self._scan = Scan.model_validate_json(view.scan)
+        self._secrets.note_cookies(view.cookies)
         scan = self._scan.hiding(self._secrets.hide) if self._secrets else self._scan
         screenshot = base64.b64decode(view.screenshot) or None
         return observe(scan, self.rules.origin, self.options, view.browsing, before, screenshot, error)
@@ -115,7 +117,7 @@ class WebEnv(Env):
         findings, blocked = self.chromium.run(self._notes())
         return self._secrets.hide_in(replace(self._meter.outcome(), findings=findings, blocked=blocked))
 
-    async def _notes(self) -> Any:
+    async def _notes(self) -> tuple[tuple[Finding, ...], tuple[Blocked, ...]]:
         return self._journal.close_step()
 
     def _restart(self) -> _View:
@@ -213,7 +215,8 @@ class WebEnv(Env):
             raise Gone  # a document that our scripts were not put in
         self._meter.begin_take()
         await self._meter.collect()
-        return _View(scan, browsing, (await shot)["data"] if shot else "")
+        cookies = [] if self.rules.served else await window.cookies()
+        return _View(scan, browsing, (await shot)["data"] if shot else "", cookies)
 
     def _unreachable(self, failure: str) -> JamelError:
         advice = "Check that its server is running."

@@ -23,6 +23,7 @@ from ...coverage.folding import FunctionCoverage
 from ...coverage.parsing import MAX_SOURCE, Parsed
 from .addresses import local, origin_of
 from .cdp import Gone, Handler, Json, ProtocolError, unheeded
+from ...records.errors import JamelError
 from ...records.step import Outcome
 
 # %% ../../../nbs/envs/web/meter.ipynb #4b541d6f
@@ -204,8 +205,12 @@ class Meter:
         """Waits for the takes that were begun. Cancelling this cancels none of them: V8 has reset its counters."""
         while self._takes:
             await asyncio.wait(self._takes[:1])
-            with suppress(Gone):  # a page that crashed has been reported as such
+            try:
                 self._takes.pop(0).result()
+            except Gone:
+                continue  # it was taken as the page closed, or the page crashed, which is a finding
+            except ProtocolError as error:
+                raise JamelError(f"The browser would not report coverage ({error}). Try another Chromium.") from error
 
     def outcome(self, pays: bool = True) -> Outcome:
         """The reward and the coverage of everything collected since the last call."""

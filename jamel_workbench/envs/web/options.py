@@ -10,10 +10,12 @@ import json
 import re
 from dataclasses import replace
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+from cachetools import LRUCache
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 from rapidfuzz.distance import Prefix
 
@@ -106,10 +108,16 @@ _HEAD = 16
 _TOKEN = re.compile(r"(?=[\w.~+/=%-]*\d)[\w.~+/=%-]{12,}")
 
 
+def _spellings(text: str) -> set[str]:
+    return {text, quote(text, safe=""), quote_plus(text), json.dumps(text)[1:-1], escape(text)}
+
+
 class Secrets:
     """The texts that must not reach a run folder."""
 
     def __init__(self, options: WebOptions) -> None:
+        self._given: set[str] = set()
+        self._cookies: LRUCache[str, set[str]] = LRUCache(200)
         self._texts: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
         login = options.saved_login
@@ -123,14 +131,22 @@ class Secrets:
                 self.add(token)
             if re.search("token|auth|secret|session|key|jwt|pass", item.name, re.IGNORECASE):
                 self.add(item.value)
+        self.note_cookies([])
 
     def __bool__(self) -> bool:
         return bool(self._texts)
 
     def add(self, text: str, shortest: int = 8) -> None:
-        if len(text) >= shortest and text not in self._texts:
-            self._texts |= {text, quote(text, safe=""), quote_plus(text), json.dumps(text)[1:-1]}
-            self._pattern = re.compile("|".join(re.escape(each[:_HEAD]) for each in sorted(self._texts)))
+        if len(text) >= shortest:
+            self._given |= _spellings(text)
+
+    def note_cookies(self, values: list[str]) -> None:
+        """Takes in the cookies that a server has set, such as a session begun by logging in."""
+        for value in filter(_TOKEN.fullmatch, values):
+            self._cookies[value] = _spellings(value)
+        if (texts := self._given.union(*self._cookies.values())) != self._texts:
+            self._texts = texts
+            self._pattern = re.compile("|".join(re.escape(each[:_HEAD]) for each in sorted(texts)))
 
     def hide(self, text: str) -> str:
         """Hides the start of a secret too, since long texts are cut short."""

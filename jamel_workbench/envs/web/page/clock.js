@@ -49,13 +49,17 @@
     return id;
   }
 
-  const schedule = (kind) => (callback, delay, ...args) => {
-    const run = typeof callback === "function" ? callback : () => (0, eval)(`${callback}`);
-    return arm(++lastId, { kind, run, args, delay: kind === "idle" ? 1 : delay | 0 });
-  };
-  const cancel = (...kinds) => (id) => {
-    if (kinds.includes(timers.get(+id)?.kind)) timers.delete(+id);
-  };
+  const schedule =
+    (kind) =>
+    (callback, delay, ...args) => {
+      const run = typeof callback === "function" ? callback : () => (0, eval)(`${callback}`);
+      return arm(++lastId, { kind, run, args, delay: kind === "idle" ? 1 : delay | 0 });
+    };
+  const cancel =
+    (...kinds) =>
+    (id) => {
+      if (kinds.includes(timers.get(+id)?.kind)) timers.delete(+id);
+    };
   globalThis.setTimeout = schedule("timeout");
   globalThis.setInterval = schedule("interval");
   globalThis.clearTimeout = globalThis.clearInterval = cancel("timeout", "interval");

@@ -12,11 +12,30 @@
     spinbutton textbox searchbox`.split(/\s+/),
   );
   const INPUTS = {
-    button: "button", submit: "button", reset: "button", image: "button", checkbox: "checkbox", radio: "radio",
-    range: "slider", number: "spinbutton", search: "searchbox", file: "file", color: "color",
+    button: "button",
+    submit: "button",
+    reset: "button",
+    image: "button",
+    checkbox: "checkbox",
+    radio: "radio",
+    range: "slider",
+    number: "spinbutton",
+    search: "searchbox",
+    file: "file",
+    color: "color",
   };
   const CURSORS = /pointer|move|grab|resize|zoom|crosshair|cell|copy/;
-  const GRID = [[3, 3], [1, 1], [5, 1], [1, 5], [5, 5], [3, 1], [1, 3], [5, 3], [3, 5]]; // in sixths
+  const GRID = [
+    [3, 3],
+    [1, 1],
+    [5, 1],
+    [1, 5],
+    [5, 5],
+    [3, 1],
+    [1, 3],
+    [5, 3],
+    [3, 5],
+  ]; // in sixths
 
   const area = (box) => Math.max(0, box[2] - box[0]) * Math.max(0, box[3] - box[1]);
   const meet = (a, b) => [Math.max(a[0], b[0]), Math.max(a[1], b[1]), Math.min(a[2], b[2]), Math.min(a[3], b[3])];
@@ -94,7 +113,15 @@
     enter(page, frame, up) {
       const view = page.defaultView;
       this.global |= this.hears(view, page, view) | this.hears(page, page, view);
-      const holder = { up, kids: [], text: "", clip: frame.box, cursor: "auto", banned: up?.banned, avoided: up?.avoided };
+      const holder = {
+        up,
+        kids: [],
+        text: "",
+        clip: frame.box,
+        cursor: "auto",
+        banned: up?.banned,
+        avoided: up?.avoided,
+      };
       return page.documentElement ? this.visit(page.documentElement, holder, { ...frame, view }) : null;
     }
 
@@ -202,9 +229,12 @@
       const become = (name, grade) => Object.assign(node, { role: name, grade });
       if (/editor|canvas|frame/.test(role)) return become(role, DECLARED);
       if (role) {
-        const apart = (kid) => kid.grade === DECLARED || (kid.grade === HEARD && !kid.text && area(kid.box) < area(node.box) / 3);
+        const apart = (kid) =>
+          kid.grade === DECLARED || (kid.grade === HEARD && !kid.text && area(kid.box) < area(node.box) / 3);
         for (const kid of inner) if (!apart(kid)) this.absorb(node, kid);
-        const same = tag !== "label" && inner.find((kid) => kid.grade && !node.ownsText && (kid.text || area(kid.box) > area(node.box) / 2));
+        const same =
+          tag !== "label" &&
+          inner.find((kid) => kid.grade && !node.ownsText && (kid.text || area(kid.box) > area(node.box) / 2));
         if (same) same.wrapper = node;
         else become(role, DECLARED);
         node.inner = inner.filter((kid) => kid.grade);
@@ -244,10 +274,14 @@
     items(node) {
       const kids = node.kids.filter((kid) => kid.shown && !kid.faded && !kid.banned);
       if (kids.length === 1 || node.tag === "table") return kids.flatMap((kid) => this.items(kid));
-      const alike = kids.every((kid) => kid.tag === kids[0].tag && kid.element.classList[0] === kids[0].element.classList[0]);
+      const alike = kids.every(
+        (kid) => kid.tag === kids[0].tag && kid.element.classList[0] === kids[0].element.classList[0],
+      );
       if (!alike || kids.length < (/^(li|tr)$/.test(kids[0]?.tag) ? 2 : 3) || kids[0].tag === "p") return [];
       if (kids.some((kid) => kid.cursor === "text")) return [];
-      return kids.flatMap((kid) => (kid.tag === "tr" && kid.text.length < 4 * kid.kids.length ? kid.kids.filter((cell) => cell.shown) : [kid]));
+      return kids.flatMap((kid) =>
+        kid.tag === "tr" && kid.text.length < 4 * kid.kids.length ? kid.kids.filter((cell) => cell.shown) : [kid],
+      );
     }
 
     under(x, y) {

@@ -10,7 +10,10 @@
     const element = jamel.last?.controls[index]?.element;
     return element?.isConnected && element.ownerDocument.defaultView ? element : null;
   };
-  const acting = (act) => (index, ...args) => (subject(index) ? act(subject(index), ...args) : STALE);
+  const acting =
+    (act) =>
+    (index, ...args) =>
+      subject(index) ? act(subject(index), ...args) : STALE;
 
   function announce(element) {
     for (const type of ["input", "change"]) element.dispatchEvent(new Event(type, { bubbles: true, composed: true }));
@@ -38,7 +41,8 @@
   // Selects a field's text for the keyboard to replace. Pickers take no typing, so they are set here.
   jamel.prepare = acting((element, value) => {
     const picker = /^(range|color|date|time|datetime-local|month|week)$/.test(element.type);
-    const typed = element.localName === "textarea" || /^(text|search|email|url|tel|password|number)$/.test(element.type);
+    const typed =
+      element.localName === "textarea" || /^(text|search|email|url|tel|password|number)$/.test(element.type);
     if (!typed && !picker && jamel.last.controls.some((node) => node.element === element && node.role === "editor")) {
       if (!element.isContentEditable || element.offsetHeight >= 70) return { way: "click" };
     }
@@ -56,7 +60,9 @@
   jamel.choose = acting((element, wanted) => {
     if (element.localName !== "select") return "is not a list of options";
     const options = [...element.options].filter((option) => !option.disabled);
-    const find = (text) => options.find((option) => option.label.replace(/\s+/g, " ").trim() === text) ?? options.find((option) => option.value === text);
+    const find = (text) =>
+      options.find((option) => option.label.replace(/\s+/g, " ").trim() === text) ??
+      options.find((option) => option.value === text);
     const chosen = wanted.map(find);
     if (chosen.includes(undefined)) return "has no such option";
     element.focus({ preventScroll: true });
@@ -70,7 +76,8 @@
     if (!jamel.last?.shuns) return false;
     const survey = new jamel.Survey(jamel.last.avoid);
     let focused = document.activeElement;
-    for (let deeper = focused; deeper; deeper = (focused.shadowRoot ?? focused.contentDocument)?.activeElement) focused = deeper;
+    for (let deeper = focused; deeper; deeper = (focused.shadowRoot ?? focused.contentDocument)?.activeElement)
+      focused = deeper;
     let node = x === undefined ? survey.nodes.get(focused) : survey.under(x, y);
     if (node?.avoided) return true;
     while (node && !node.grade) node = node.up;

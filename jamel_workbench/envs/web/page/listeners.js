@@ -32,12 +32,16 @@
     if (heard?.[event]?.delete(listener) && !heard[event].size) delete heard[event];
   }
   jamel.wrap(EventTarget.prototype, "addEventListener", (_, self, args) => add(self ?? globalThis, args[0], args[1]));
-  jamel.wrap(EventTarget.prototype, "removeEventListener", (_, self, args) => remove(self ?? globalThis, args[0], args[1]));
+  jamel.wrap(EventTarget.prototype, "removeEventListener", (_, self, args) =>
+    remove(self ?? globalThis, args[0], args[1]),
+  );
   for (const owner of [globalThis, Document.prototype, HTMLElement.prototype, SVGElement.prototype]) {
     for (const event in bits) {
       const property = Object.getOwnPropertyDescriptor(owner, `on${event}`);
       if (!property) continue;
-      jamel.wrap(property, "set", (_, self, [handler]) => (handler ? add : remove)(self ?? globalThis, event, "property"));
+      jamel.wrap(property, "set", (_, self, [handler]) =>
+        (handler ? add : remove)(self ?? globalThis, event, "property"),
+      );
       Object.defineProperty(owner, `on${event}`, property);
     }
   }
