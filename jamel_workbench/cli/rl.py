@@ -26,6 +26,7 @@ from jamel_workbench.cli.app import (
     progress_bar,
     train,
 )
+from .web import with_web_flags
 
 # %% ../../nbs/cli/rl.ipynb #1f16c88a
 def describe_rl(summary: dict[str, Any]) -> str:
@@ -44,10 +45,13 @@ def describe_rl(summary: dict[str, Any]) -> str:
 
 # %% ../../nbs/cli/rl.ipynb #4f7da934
 @train.command()
+@with_web_flags
 def rl(
     out: NeededOut,
     targets: Targets = None,
-    env: Annotated[str | None, typer.Option(help="web, map, alfworld, webshop or search.  [default: web]")] = None,
+    world: Annotated[
+        str | None, typer.Option("--env", help="web (the default), map, alfworld, webshop or search.")
+    ] = None,
     start: StartFrom = None,
     preset: Preset = None,
     model: Model = None,
@@ -65,6 +69,7 @@ def rl(
     tracker: Trackers = None,
     resume: Resume = False,
     as_json: AsJson = False,
+    **web: Any,
 ) -> None:
     """Train on the agent's own rollouts, by Role-Agent. The output folder is then usable as an agent."""
     from jamel_workbench.training.rl.train import train_rl
@@ -73,7 +78,8 @@ def rl(
         summary = train_rl(
             targets or (),
             out=out,
-            env=env,
+            env=world,
+            web=web,
             start=start,
             preset=changed_preset(preset, model),
             resume=resume,

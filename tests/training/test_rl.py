@@ -228,7 +228,12 @@ def test_the_command_says_when_nothing_is_held_out_and_resumes_by_itself(tmp_pat
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"method": "ppo"}, "'grpo'"), ({"group_size": 1}, "group_size"), ({"reward": "amount"}, "measures no code")],
+    [
+        ({"web": {"phone": True}}, "for web apps"),
+        ({"method": "ppo"}, "'grpo'"),
+        ({"group_size": 1}, "group_size"),
+        ({"reward": "amount"}, "measures no code"),
+    ],
 )
 def test_bad_options_are_refused_before_anything_is_written(tmp_path, options, message):
     with pytest.raises(JamelError, match=message):

@@ -199,13 +199,14 @@ def train_rl(
     *,
     out: str | Path,
     env: str | World | None = None,
+    web: dict[str, Any] | None = None,
     start: str | Path | None = None,
     preset: str | Spec | None = None,
     resume: bool = False,
     watch: Watcher | None = None,
     **options: Any,
 ) -> Summary:
-    """Trains the checkpoint `start`, or an untrained `preset`. `options` are those of `RlConfig`.
+    """Trains the checkpoint `start`, or an untrained `preset`. `options` are `RlConfig`'s, and `web` the browser's.
 
     With no `targets` it trains on the world's training split, and validates on its validation split. With neither
     `start` nor `preset`, exploration starts from the shipped agent. On resuming, whatever is left out is as it was.
@@ -215,7 +216,10 @@ def train_rl(
     given = {name: value for name, value in options.items() if value is not None}
     config = checked(RlConfig, earlier.get("config", {}) | given, "option")
     env, targets = env or earlier.get("env", "web"), targets or earlier.get("targets", ())
-    with using_world(env, **earlier.get("world", {}) if env == earlier.get("env") else {}) as world:
+    if web and env != "web":
+        raise JamelError("The browser's options are for web apps. Leave them out with this environment.")
+    stored = earlier["world"] if env == earlier.get("env") else {}
+    with using_world(env, **stored | (web or {})) as world:
         if config.reward == "amount" and not world.open_ended:
             raise JamelError(f"The {world.name} environment measures no code. Leave out --reward.")
         tasks = choose_tasks(world, targets, "train")
