@@ -17,7 +17,7 @@ import torch
 from cachetools import LRUCache
 from PIL import Image
 from torch import Tensor
-from transformers import AutoImageProcessor
+from transformers.models.auto.image_processing_auto import AutoImageProcessor  # 5.17 hides it without torchvision
 
 from .attention import TOWER
 from ..pretrained import best_device, load_part
