@@ -19,7 +19,7 @@ Maps = Annotated[Path | None, typer.Option(help="The folder of maps.  [default: 
 @app.command("map")
 def map_apps(
     targets: Targets = None,
-    steps: Annotated[int, typer.Option(help="The most steps on one app.")] = 1000,
+    steps: Annotated[int, typer.Option(help="The most steps on one app.")] = 600,
     seed: Annotated[int, typer.Option(help="Another seed adds a search to each map.")] = 0,
     maps: Maps = None,
 ) -> None:

@@ -55,8 +55,8 @@ def chart(folder: Path) -> Path:
 def survey(
     targets: Sequence[str | Path] = (),
     *,
-    steps: int = 1000,
-    seconds: float = 300,
+    steps: int = 600,
+    seconds: float = 200,
     seed: int = 0,
     maps: str | Path | None = None,
     workers: int = 2,

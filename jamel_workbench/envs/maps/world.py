@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..contract import SPLITS, Env, World
+from ..contract import EXPLORATION_FAILURES, SPLITS, Env, World
 from .chart import load_map
 from .routes import OPTIONS, Routes
 from ..web.suite import suite
@@ -104,14 +104,7 @@ class MapWorld(World):
     instructions = (
         "Explore this app: use as many different features as you can. Answer with one of the actions offered."
     )
-    failure_modes = (
-        "repeated_action",
-        "navigation_loop",
-        "stuck_in_modal",
-        "form_left_incomplete",
-        "dead_end",
-        "needless_reset",
-    )
+    failure_modes = EXPLORATION_FAILURES
 
     def __init__(self, maps: str | Path | None = None) -> None:
         self.folder = maps_folder(maps)

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...coverage.covered import Ledger
-from ..contract import World
+from ..contract import EXPLORATION_FAILURES, World
 from .chromium import Chromium, find_browser
 from .containment import Gate
 from .env import WebEnv
@@ -41,14 +41,7 @@ class WebWorld(World):
     threaded = True
     open_ended = True
     instructions = _INSTRUCTIONS
-    failure_modes = (
-        "repeated_action",
-        "navigation_loop",
-        "stuck_in_modal",
-        "form_left_incomplete",
-        "dead_end",
-        "needless_reset",
-    )
+    failure_modes = EXPLORATION_FAILURES
 
     def __init__(self, ledger: Ledger | None = None, withheld: Sequence[str] = (), **options: Any) -> None:
         self.config, self.ledger = checked(WebOptions, options, "option"), ledger
