@@ -26,6 +26,10 @@ DELAYS = {
         new ResizeObserver(() => n++ ? done() : setTimeout(() => box.style.width = '9px')).observe(box)""",
     "message": """let n = 0; const { port1, port2 } = new MessageChannel();
         port1.onmessage = () => ++n < 9 ? port2.postMessage(0) : done(); port2.postMessage(0)""",
+    "intersection": "new IntersectionObserver(done).observe(box)",
+    "pointer": """setTimeout(() => {
+        const cover = document.body.appendChild(document.createElement('p'));
+        cover.style = 'position: fixed; inset: -20px', cover.onmouseover = () => (cover.remove(), done()) }, 50)""",
     "database": "indexedDB.open('d').onsuccess = done",
     "worker": "const w = new Worker('worker.js'); w.onmessage = done; w.postMessage(0)",
     "busy": "const end = Date.now() + 50; while (Date.now() < end); done()",

@@ -140,8 +140,12 @@
   jamel.rest = async (draws, needsFrame) => {
     await drain();
     let restless = finishAnimations();
-    if (draws && (restless || needsFrame())) {
+    const needed = restless || needsFrame();
+    // What is under the pointer is judged at the start of a frame, by the layout as it then stands.
+    if (needed) globalThis.document?.documentElement?.getBoundingClientRect();
+    if (draws && needed) {
       await draw();
+      await jamel.hop(); // intersections are reported in a task that the frame queues as it ends
       await drain();
       restless = finishAnimations();
     }
