@@ -74,7 +74,8 @@ def test_a_stalled_request_or_navigation_is_given_up_on(serve, visit):
     player.env.window.journal.patience = 0.5
     assert not player.use("Poll").findings
     outcome = player.use("Go")
-    assert kinds(outcome) == ["hang"] and player.functions(outcome.new) == {"fine"} and "Fine" in player.names
+    assert [finding.message for finding in outcome.findings] == ["The server did not answer a navigation"]
+    assert player.functions(outcome.new) == {"fine"} and "Fine" in player.names
 
 
 def test_a_crashed_renderer_or_browser_comes_back_with_the_coverage_kept(page):

@@ -210,4 +210,5 @@ class Journal:
         slow = (self._requests[key] for key in self._requests.keys() & self.pending.overdue)
         self._stalling.update(request.name for request in slow if request.kind in ("Fetch", "XHR"))
         findings, blocked, self.findings, self.blocked = self.findings, self.blocked, {}, []
-        return tuple(each for each in findings if not (blocked and _REFUSAL.search(each.message))), tuple(blocked)
+        meddled = blocked or any(each.kind == "hang" for each in findings)  # stopping a load cancels its requests too
+        return tuple(each for each in findings if not (meddled and _REFUSAL.search(each.message))), tuple(blocked)

@@ -72,6 +72,7 @@ class Tab:
         self.frames: dict[str, Realm] = {}  # all but the top one, by context
         self.workers: list[Realm] = []
         self.loads = 0
+        self.leaving = False  # its next page has been asked for, and until that comes it answers nothing
         self.strayed = False  # it was opened for another origin
         self.chooser: int | None = None  # the file input that is asking for a file
         self.dragged: Json | None = None  # what a native drag is carrying
@@ -122,11 +123,10 @@ class Tab:
         self._opening = self.session.send("Page.addScriptToEvaluateOnNewDocument", {"source": opening})
 
     def _listen(self) -> None:
-        on, pending = self.session.on, self._journal.pending
-        loading = self._journal.patience * 3
+        on = self.session.on
         on("Page.frameRequestedNavigation", self._asked_to_leave)
-        on("Page.frameStartedLoading", lambda event: pending.expect(event["frameId"], loading))
-        on("Page.frameStoppedLoading", lambda event: pending.done(event["frameId"]))
+        on("Page.frameStartedLoading", lambda event: self._started(event["frameId"]))
+        on("Page.frameStoppedLoading", lambda event: self._stopped(event["frameId"]))
         on("Page.frameNavigated", lambda event: self._arrived(event["frame"]))
         on("Page.frameDetached", lambda event: self._detached(event["frameId"]))
         on("Page.windowOpen", lambda event: self._opens(event["url"]))
@@ -152,7 +152,16 @@ class Tab:
         if url.startswith("http"):
             self._journal.pending.expect("popup", 2)  # until it is attached
 
+    def _started(self, frame: str) -> None:
+        self.leaving |= frame == self.target
+        self._journal.pending.expect(frame, 3 * self._journal.patience)
+
+    def _stopped(self, frame: str) -> None:
+        self.leaving &= frame != self.target
+        self._journal.pending.done(frame)
+
     def _arrived(self, frame: Json) -> None:
+        self.leaving &= frame["id"] != self.target
         if frame["id"] == self.target and not self.loads:  # a popup's first request may leave before we can abort it
             self._stray(frame.get("unreachableUrl", ""), "GET")
         self.loads += frame["id"] == self.target

@@ -221,14 +221,14 @@ class Window:
                 await asyncio.wait([task, probe], return_when=asyncio.FIRST_COMPLETED)
                 if task.done():
                     break
-                cpu, loading = probe.result(), tab.target in pending or tab.target in pending.overdue
+                cpu = probe.result()
                 if progress != pending.progress:
                     progress, since, cpu_then = pending.progress, time.monotonic(), None
                 cpu_then, waited = cpu if cpu_then is None else cpu_then, time.monotonic() - since
                 if cpu is not None and cpu_then is not None and cpu - cpu_then > cpu_limit:
                     self.journal.find("hang", "A script did not end", await tab.interrupt())
                     raise Hung
-                if cpu is None and loading and waited > (3 * self.journal.patience if tab.loads else 60):
+                if tab.leaving and waited > (3 * self.journal.patience if tab.loads else 60):
                     if not tab.loads:  # a development server may compile for a long time before its first page
                         raise Unreachable("no answer in 60 s")
                     self.journal.find("hang", "The server did not answer a navigation")
