@@ -6,7 +6,9 @@
 __all__ = ['RECALL_SHOWN', 'SlotPolicy']
 
 # %% ../../../nbs/models/slots/policy.ipynb #64828e60
+import math
 import operator
+from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
@@ -64,6 +66,18 @@ class SlotPolicy(Policy[SlotInput]):
 
     @torch.no_grad()
     def sample(
+        self, inputs: Sequence[SlotInput], rngs: Sequence[np.random.Generator], sampling: Sampling
+    ) -> list[Decision]:
+        # Pages differ tenfold in size, so only those of like size share a pass.
+        groups, decided = defaultdict[int, list[int]](list), dict[int, Decision]()
+        for row, each in enumerate(inputs):
+            groups[int(math.log(len(each.rows) + 16, 1.3))].append(row)
+        for rows in groups.values():
+            decisions = self._decide([inputs[row] for row in rows], [rngs[row] for row in rows], sampling)
+            decided.update(zip(rows, decisions, strict=True))
+        return [decided[row] for row in range(len(inputs))]
+
+    def _decide(
         self, inputs: Sequence[SlotInput], rngs: Sequence[np.random.Generator], sampling: Sampling
     ) -> list[Decision]:
         logits, gates = self.network(self._collate(inputs))
