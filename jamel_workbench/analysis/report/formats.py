@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from .sources import Paths
-from ...coverage.files import NEVER, Hit, Place, SourceFile, split_lines
+from ...coverage.files import NEVER, Place, SourceFile, split_lines
 from ...coverage.parsing import BRANCH, FUNCTION, LINE, STATEMENT
 from ...coverage.source_maps import clean_name, is_dependency
 from ...records.errors import JamelError

@@ -11,7 +11,6 @@ from dataclasses import replace
 from pathlib import Path
 from string import Template
 
-import torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
