@@ -44,7 +44,8 @@ def test_a_saved_login_survives_reset_and_logging_out_is_avoided(serve, visit, t
 def test_secrets_are_used_and_never_reach_the_run_folder(serve, tmp_path):
     def echo(request):
         told = f"{request.headers['Cookie']} {request.headers['Authorization']}"
-        html = f"""<p>fresh-31c9a7e2d04b</p><title>{told}</title><p>{told}</p><a href="/?{TOKEN}">{TOKEN}</a><img src="{other.url}">
+        html = f"""<p>fresh-31c9a7e2d04b</p><title>{told}</title>
+            <p>{told}</p><a href="/?{TOKEN}">{TOKEN}</a><img src="{other.url}">
             <form><input name="password" type="password" title="Password"></form>
             <script>const told = "{told}"; console.error(told, localStorage.user, location.search)</script>"""
         return 200, {"Set-Cookie": "csrf=fresh-31c9a7e2d04b"}, html
