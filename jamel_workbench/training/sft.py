@@ -44,7 +44,6 @@ class SftConfig(TrainConfig):
     validation_samples: int = Field(default=256, ge=1)
     validations: int = Field(default=10, ge=1)  # how many times it is measured, after once at the start
     sharpness: float = Field(default=1.0, gt=0)  # how much more decisive than the advice the agent becomes
-    emphasis: float = Field(default=0.0, ge=0)  # an advised step counts as its mean worth, to this power
     recall_updates: int = Field(default=0, ge=0)  # how many of the first updates are the recall warm-up
 
     def rate(self, update: int) -> float:
@@ -54,9 +53,7 @@ class SftConfig(TrainConfig):
         return TrainConfig.rate(self.model_copy(update={"updates": length}), update - done)
 
 # %% ../../nbs/training/sft.ipynb #1772de4a
-def sample_losses(
-    policy: Policy[Any], samples: Sequence[Sample], sharpness: float = 1.0, emphasis: float = 0.0
-) -> Tensor:
+def sample_losses(policy: Policy[Any], samples: Sequence[Sample], sharpness: float = 1.0) -> Tensor:
     scores = policy.score([sample.prepared for sample in samples], [sample.decision for sample in samples])
     advised = [row for row, sample in enumerate(samples) if sample.advice is not None]
     if scores.choices is None or not advised:
@@ -66,8 +63,7 @@ def sample_losses(
     logits = scores.choices[advised, : worth.shape[1]].masked_fill(worth.isnan(), -torch.inf) / sharpness
     target = torch.nn.functional.normalize(worth.nan_to_num().clamp(min=0), p=1)
     losses = -scores.log_probs
-    stakes = worth.clamp(min=0).nanmean(-1) ** emphasis
-    losses[advised] = -stakes * (target * logits.log_softmax(-1).masked_fill(target == 0, 0)).sum(-1)
+    losses[advised] = -(target * logits.log_softmax(-1).masked_fill(target == 0, 0)).sum(-1)
     return losses
 
 # %% ../../nbs/training/sft.ipynb #13deb029
@@ -98,7 +94,7 @@ def fit(
     def losses(batch: Sequence[Sample]) -> Iterator[Tensor]:
         for group in passes(batch, lambda sample: policy.size(sample.prepared), config.batch_tokens):
             with trainer.mixed_precision():
-                loss = sample_losses(policy, group, config.sharpness, config.emphasis).sum() / len(batch)
+                loss = sample_losses(policy, group, config.sharpness).sum() / len(batch)
             yield loss
 
     @torch.no_grad()

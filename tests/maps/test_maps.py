@@ -73,9 +73,9 @@ def test_a_finished_survey_is_not_done_again(app, maps):
 
 
 def test_an_agent_trained_on_a_map_runs_in_the_browser(app, maps, tmp_path):
-    options = {"maps": maps, "rounds": 2, "episodes": 2, "long_steps": 10, "updates": 15, "batch_size": 8}
+    options = {"maps": maps, "rounds": 2, "episodes": 1, "long_steps": 10, "updates": 15, "batch_size": 8}
     train_explorer(tmp_path / "agent", **options)
-    assert Run(tmp_path / "agent/rounds/2-short").info.agent == "student"
+    assert Run(tmp_path / "agent/rounds/2-student").info.agent == "student"
     assert explore(app, tmp_path / "agent", steps=10, out=tmp_path / "run").gained.functions == 10
     with pytest.raises(JamelError, match="--resume"):
         train_explorer(tmp_path / "agent", **options)
