@@ -134,7 +134,7 @@ async function turn(lane, state) {
 }
 
 async function poll(lane, { rest, ease }) {
-  const state = { stamp: "", active: true, lost: false };
+  const state = { stamp: "", active: true, lost: false, took: 0 };
   for (let seen = wakes; ; ) {
     while (lane !== "quick" && seen !== wakes) {
       seen = wakes;
@@ -152,7 +152,10 @@ async function poll(lane, { rest, ease }) {
       Object.assign(state, { stamp: "", active: false, lost: true });
     }
     if (wakes !== seen) continue;
-    const eased = Math.min(ease * (performance.now() - started), 10 * rest);
+    // One slow turn, such as the first, which loads Plotly, says nothing about the next.
+    const took = performance.now() - started;
+    const eased = Math.min(ease * Math.min(took, state.took), 10 * rest);
+    state.took = took;
     await new Promise((resolve) => {
       const waker = () => (clearTimeout(timer), wakers.delete(waker), resolve());
       const timer = setTimeout(waker, Math.max(rest, eased, state.active ? 0 : IDLE_REST));
