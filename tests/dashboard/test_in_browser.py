@@ -282,7 +282,7 @@ def test_the_demo_is_live_in_every_tab_and_its_memory_can_be_probed(visitor):
             expect(visitor.panel("compare.table")).to_contain_text("not complete: running")
             visitor.tab("Memory")
             expect(visitor.panel("memory.recall").locator("img").first).to_be_visible()
-            visitor.plotted("memory.similarity", "plot.data[0].x.length > 3")
+            visitor.plotted("memory.similarity", "plot.data[0].x.length > 5")  # enough for 4 removals
         finally:
             steer(visitor.dashboard.shelf.listed[0].folder, "stop")
     assert summary.result().steps > 3
