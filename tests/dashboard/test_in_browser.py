@@ -282,7 +282,11 @@ def test_the_demo_is_live_in_every_tab_and_its_memory_can_be_probed(visitor):
             expect(visitor.panel("compare.table")).to_contain_text("not complete: running")
             visitor.tab("Memory")
             expect(visitor.panel("memory.recall").locator("img").first).to_be_visible()
-            visitor.plotted("memory.similarity", "plot.data[0].x.length > 5")  # enough for 4 removals
+            # The plot shows the last run until its first redraw, so the run itself says when there is enough.
+            run = Run(visitor.dashboard.shelf.listed[0].folder)
+            while len(run.steps) < 6 and not summary.done():
+                visitor.page.wait_for_timeout(100)
+            visitor.plotted("memory.similarity", "plot.data[0].x.length > 3")
         finally:
             steer(visitor.dashboard.shelf.listed[0].folder, "stop")
     assert summary.result().steps > 3
